@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import { textAppenderOptions } from '../../pipeline/appender-options.ts';
+import { choice, duration, parsedBy, size } from '../../platform/options.ts';
+import { conflictsIn } from './conflicts.ts';
+
+/** YAML reads `0640` as the decimal number 640, so the digits are always taken as octal. */
+function parseMode(text: string): number {
+  if (!/^0?[67][0-7]{2}$/.test(text)) {
+    throw new Error(
+      `"${text}" is not a mode that its owner can read and write: write octal digits, such as 0640`,
+    );
+  }
+  return Number.parseInt(text, 8);
+}
+
+const shape = z.strictObject({
+  type: z.literal('file'),
+  ...textAppenderOptions,
+  fileName: z
+    .string()
+    .optional()
+    .describe(
+      "The file being written. Without it, records go straight to the pattern's name (DateDirectRollover).",
+    ),
+  filePattern: z
+    .string()
+    .optional()
+    .describe(
+      'The names of rolled files: `%d{...}` is the date, `%i` the index. End it in `.gz` or `.zip` to compress.',
+    ),
+  sizeTrigger: size.optional().describe('Roll once the file is larger than this.'),
+  timeTrigger: z
+    .int()
+    .min(0)
+    .default(0)
+    .describe("Roll after this many of the pattern's finest date unit. 0 is off."),
+  modulate: z
+    .boolean()
+    .default(false)
+    .describe('End periods on multiples of `timeTrigger`: hours 0, 3, 6 and so on.'),
+  rollBy: choice('arrival', 'record')
+    .default('arrival')
+    .describe("The clock that dates files: the time of forwarding, or each record's own timestamp."),
+  fileIndex: choice('max', 'min', 'nomax')
+    .default('max')
+    .describe(
+      'The newest archive has the highest index (`max`) or index 1 (`min`). `nomax` counts up without limit.',
+    ),
+  maxFiles: z
+    .int()
+    .min(1)
+    .optional()
+    .describe(
+      'How many archives to keep, across dates. Default: 10, or no limit once `maxAge` or `maxTotalSize` is set.',
+    ),
+  maxAge: duration.optional().describe('Delete archives whose last write is older than this.'),
+  maxTotalSize: size
+    .optional()
+    .describe('Delete the oldest archives while together they are larger than this.'),
+  compressionLevel: z
+    .int()
+    .min(0)
+    .max(9)
+    .optional()
+    .describe("From 0 (none) to 9 (best). Default: zlib's, which is 6."),
+  append: z
+    .boolean()
+    .default(true)
+    .describe(
+      'false empties the file at the first start and after each clean stop; never on a reload or after a crash.',
+    ),
+  createOnDemand: z.boolean().default(false).describe('Create the file only when there is a record for it.'),
+  immediateFlush: z
+    .boolean()
+    .default(true)
+    .describe('false gathers records for up to a second before writing.'),
+  randomAccess: z
+    .boolean()
+    .default(true)
+    .describe('Write at explicit offsets. false opens the file with `O_APPEND`.'),
+  fileMode: parsedBy(parseMode).prefault('0640').describe('The permissions of the files that it creates.'),
+  group: z
+    .union([z.string(), z.int().min(0)])
+    .optional()
+    .describe('The group, by name or id, of the files that it creates.'),
+  maxRoutes: z
+    .int()
+    .min(1)
+    .max(100_000)
+    .default(1000)
+    .describe(
+      'With `%X{name}` in the names: how many values get files of their own. The rest go to `_other`.',
+    ),
+});
+
+export type FileAppenderOptions = z.output<typeof shape>;
+
+export const fileAppenderOptions = shape
+  .superRefine((options, context) => {
+    for (const { option, message } of conflictsIn(options))
+      context.addIssue({ code: 'custom', path: [option], message });
+  })
+  .describe('Writes Log4j-style rolling files, exactly once.');

@@ -1,0 +1,34 @@
+import type { LogRecord, Origin } from '../platform/record.ts';
+
+/** A place in one partition of a source. Only that source can interpret it. */
+export type Position = number | string;
+
+/** Positions by partition: a file, a shard, or whatever else a source keeps in order. */
+export type Positions = Map<string, Position>;
+
+/** What a source of structured records knows about one of them besides its message. */
+export type RecordDetails = Partial<Omit<LogRecord, 'message' | 'origin'>>;
+
+/** Whole records as bytes. They become strings and objects only as far as a flow or layout needs. */
+export interface Records {
+  readonly origin: Origin;
+  /** The messages, each followed by one LF. They are meant to be UTF-8, but any byte may occur. */
+  readonly bytes: Buffer;
+  /** The offset just past each record's final LF. When absent, every LF ends a record. */
+  readonly ends?: Uint32Array;
+  /** One entry per record, from sources whose records are more than text. */
+  readonly details?: readonly RecordDetails[];
+}
+
+/** A stretch of one partition. Reading it again gives the same records. */
+export interface Range {
+  readonly partition: string;
+  readonly from: Position;
+  readonly to: Position;
+}
+
+/** The records of a range. It holds none when the source only passed over something. */
+export interface Batch extends Records, Range {}
+
+/** The usual size of a batch, and of the reusable buffers that batches are read and rendered into. */
+export const BLOCK_BYTES = 256 * 1024;

@@ -1,0 +1,54 @@
+import type { Records } from './batch.ts';
+
+/** A Log4j pattern, or JSON Lines. */
+export type LayoutOptions = string | { readonly format: 'json' };
+
+/** The form in which an appender wants its records. */
+export interface Encoding {
+  readonly layout: LayoutOptions;
+  /** Names whose values, read as `%X{name}` reads them, choose a record's destination. */
+  readonly routeBy?: readonly string[];
+  /** Whether the appender needs each record's own timestamp. */
+  readonly timestamps?: boolean;
+}
+
+/** Consecutive rendered records that share a route. */
+export interface Run {
+  /** One value per name in `routeBy`; empty text where the record has none. */
+  readonly route: readonly string[];
+  /** How many records it holds. */
+  readonly count: number;
+}
+
+/** What a flow did to records other than pass or filter them. */
+export interface Tally {
+  /** Records that a `parse` or `timestamp` step could not read. */
+  readonly unparsed?: number;
+  /** Records left out because a step failed or ran too long on them. The pipeline saves and reports them. */
+  readonly setAside?: readonly { readonly message: string; readonly reason: string }[];
+}
+
+/** A batch after its flow and layout. */
+export interface Rendered extends Tally {
+  readonly bytes: Buffer;
+  /** The offset just past each record. It may be absent only if each record ends at its one LF, and there are no runs or timestamps. */
+  readonly ends?: Uint32Array;
+  /** With `routeBy`: the records are grouped into one run per route, and keep their order within it. */
+  readonly runs?: readonly Run[];
+  /** With `timestamps`: one per record. */
+  readonly timestamps?: Float64Array;
+}
+
+/** A flow and a layout, compiled together. */
+export interface Renderer {
+  /**
+   * `trivial` work is not worth a thread. `heavy` work is shared with helper threads under a backlog. `guarded` work
+   * runs users' regexes or code, which can take long, so it always goes to a helper thread.
+   */
+  readonly cost: 'trivial' | 'heavy' | 'guarded';
+  /**
+   * The same arguments always give the same bytes: recovery depends on it. The result may be a view of the input or
+   * of `scratch`, and gets a buffer of its own only when `scratch` is too small.
+   */
+  render(records: Records, arrivalMs: number, scratch: Buffer): Rendered;
+}

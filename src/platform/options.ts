@@ -1,0 +1,53 @@
+// Building blocks for option schemas. Only the main thread loads these: other threads get parsed options as plain data.
+import * as z from 'zod';
+import { describeError } from './errors.ts';
+import { parseDuration, parseSize } from './units.ts';
+
+type Scalar = z.ZodUnion<[z.ZodString, z.ZodNumber]>;
+
+/** Text that `parse` turns into a value. What it throws becomes the option's error. */
+export function parsedBy<T>(
+  parse: (text: string) => T,
+): z.ZodPipe<Scalar, z.ZodTransform<T, string | number>> {
+  return z.union([z.string(), z.number()]).transform((value, context): T => {
+    try {
+      return parse(String(value));
+    } catch (error) {
+      context.addIssue(describeError(error));
+      return z.NEVER;
+    }
+  });
+}
+
+/** Text that stays as it is, provided that `check` does not throw. */
+export function checkedBy(check: (text: string) => unknown): ReturnType<typeof parsedBy<string>> {
+  return parsedBy((text) => (check(text), text));
+}
+
+/** One of a few words, in any letter case and spacing: `No Max` is `nomax`. */
+export function choice<const T extends string>(...words: [T, ...T[]]): z.ZodType<T> {
+  const plain = (text: string): string => text.toLowerCase().replaceAll(/[\s_-]/g, '');
+  const spelled = (value: unknown): unknown =>
+    words.find((word) => typeof value === 'string' && plain(word) === plain(value)) ?? value;
+  return z.preprocess(spelled, z.enum(words));
+}
+
+/** A list, or its only item written bare. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess(
+    (value) => (Array.isArray(value) || value === undefined ? value : [value]),
+    z.array(item),
+  );
+}
+
+/** A size in bytes. */
+export const size = parsedBy(parseSize);
+
+/** A duration in milliseconds. */
+export const duration = parsedBy(parseDuration);
+
+/** The options that every source, forwarder and appender takes. */
+export const commonOptions = {
+  description: z.string().optional().describe('A note for people, shown by `check` and `status`.'),
+  enabled: z.boolean().default(true).describe('Set to false to switch it off and keep its state.'),
+};
