@@ -3,12 +3,8 @@ import * as z from 'zod';
 import { describeError } from './errors.ts';
 import { parseDuration, parseSize } from './units.ts';
 
-type Scalar = z.ZodUnion<[z.ZodString, z.ZodNumber]>;
-
 /** Text that `parse` turns into a value. What it throws becomes the option's error. */
-export function parsedBy<T>(
-  parse: (text: string) => T,
-): z.ZodPipe<Scalar, z.ZodTransform<T, string | number>> {
+export function parsedBy<T>(parse: (text: string) => T): z.ZodType<T, string | number> {
   return z.union([z.string(), z.number()]).transform((value, context): T => {
     try {
       return parse(String(value));
@@ -20,7 +16,7 @@ export function parsedBy<T>(
 }
 
 /** Text that stays as it is, provided that `check` does not throw. */
-export function checkedBy(check: (text: string) => unknown): ReturnType<typeof parsedBy<string>> {
+export function checkedBy(check: (text: string) => unknown): z.ZodType<string, string | number> {
   return parsedBy((text) => (check(text), text));
 }
 
