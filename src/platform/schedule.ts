@@ -1,0 +1,69 @@
+import { Cron } from 'croner';
+import { describeError } from './errors.ts';
+import { formatDuration, parseDuration } from './units.ts';
+
+export type Schedule =
+  | { readonly kind: 'on-arrival' }
+  | { readonly kind: 'interval'; readonly everyMs: number }
+  | { readonly kind: 'cron'; readonly expression: string };
+
+/** Five fields are Unix, where 0 is Sunday. Six or seven are Quartz: seconds come first and 1 is Sunday. */
+function cronFor(expression: string, timezone: string | undefined): Cron {
+  return new Cron(expression, {
+    timezone,
+    alternativeWeekdays: expression.split(' ').length > 5,
+    // Quartz writes "every five" as 0/5.
+    sloppyRanges: true,
+  });
+}
+
+function checkCron(expression: string): void {
+  let firstRun: Date | null;
+  try {
+    // From the epoch, so that a line whose years have passed does not stop a service from starting.
+    firstRun = cronFor(expression, 'UTC').nextRun(new Date(0));
+  } catch (error) {
+    const reason = describeError(error).replace(/^CronPattern: /, '');
+    // oxlint-disable-next-line preserve-caught-error -- the cause is already in the message
+    throw new Error(`"${expression}" is not a cron line: ${reason}`);
+  }
+  if (!firstRun) throw new Error(`"${expression}" never comes: no month has such a day`);
+}
+
+/** Reads `on-arrival`, a duration or a cron line. */
+export function parseSchedule(text: string): Schedule {
+  const fields = text.trim().split(/\s+/);
+  const line = fields.join(' ');
+  if (/^on[ _-]?arrival$/i.test(line)) return { kind: 'on-arrival' };
+  // Croner would take text with a colon for a date, and run once.
+  if (!line.includes(':') && (line.startsWith('@') || (fields.length >= 5 && fields.length <= 7))) {
+    checkCron(line);
+    return { kind: 'cron', expression: line };
+  }
+  if (!/^[\d.]+ ?[a-z]*$/i.test(line)) {
+    throw new Error(
+      `"${line}" is not a schedule: write on-arrival, a duration such as 30s, or a cron line of 5 to 7 fields`,
+    );
+  }
+  const everyMs = parseDuration(line);
+  if (everyMs === 0) throw new Error(`"${line}" is no interval: write on-arrival to forward without delay`);
+  return { kind: 'interval', everyMs };
+}
+
+/** The first run after `afterMs`. There is none for `on-arrival`, or once a cron line's years have passed. */
+export function nextRunMs(
+  schedule: Schedule,
+  afterMs: number,
+  timeZone: string | undefined,
+): number | undefined {
+  if (schedule.kind === 'on-arrival') return undefined;
+  if (schedule.kind === 'interval') return afterMs + schedule.everyMs;
+  return cronFor(schedule.expression, timeZone).nextRun(new Date(afterMs))?.getTime();
+}
+
+/** Words that complete "It forwards ...". */
+export function describeSchedule(schedule: Schedule): string {
+  if (schedule.kind === 'on-arrival') return 'on arrival';
+  if (schedule.kind === 'interval') return `every ${formatDuration(schedule.everyMs)}`;
+  return `on the cron schedule "${schedule.expression}"`;
+}
