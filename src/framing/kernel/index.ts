@@ -1,0 +1,99 @@
+// Whole-block work on lines, in WebAssembly SIMD. Bytes pass through the kernel's memory one window at a time.
+import { isAscii } from 'node:buffer';
+import type { ByteSink } from './byte-sink.ts';
+import { kernel } from './instance.ts';
+
+const LF = 10;
+const CR = 13;
+
+/** The longest text that `wrapLines` puts around a line, and the most that a `LineSearch` seeks. */
+export const MAX_ARGUMENT_BYTES = 8 * 1024;
+
+/** Removes each CR that stands directly before an LF, in place. Returns the shortened view. */
+export function stripCarriageReturns(bytes: Buffer): Buffer {
+  let from = bytes.indexOf(CR);
+  if (from < 0) return bytes;
+  const { run, input, output } = kernel();
+  let to = from;
+  while (from < bytes.length) {
+    let count = bytes.copy(input, 0, from);
+    if (input[count - 1] === CR && bytes[from + count] === LF) count--;
+    to += output.copy(bytes, to, 0, run.stripCarriageReturns(count));
+    from += count;
+  }
+  return bytes.subarray(0, to);
+}
+
+/** Appends each line between `before` and `after`, without its own LF. */
+export function wrapLines(lines: Buffer, before: Buffer, after: Buffer, sink: ByteSink): void {
+  if (lines.length === 0) return;
+  const { run, input, output, argument } = kernel();
+  const jointLength = after.copy(argument) + before.copy(argument, after.length);
+  sink.append(before);
+  for (let from = 0, end = lines.length - 1; from < end; from += run.consumed.value) {
+    sink.append(output, 0, run.replaceLineFeeds(lines.copy(input, 0, from, end), jointLength));
+  }
+  sink.append(after);
+}
+
+/** The end of the whole lines from `from` that fit the kernel, or of the one line that does not. */
+export function endOfWindow(lines: Buffer, from: number): number {
+  const limit = from + kernel().input.length;
+  if (limit >= lines.length) return lines.length;
+  const end = lines.lastIndexOf(LF, limit - 1) + 1;
+  return end > from ? end : lines.indexOf(LF, limit) + 1 || lines.length;
+}
+
+/**
+ * For each line of a window, the offset past its LF, negated unless the line is all ASCII. The result is valid until
+ * the kernel's next use.
+ */
+export function indexLines(window: Buffer): Int32Array {
+  const { run, input, outputWords } = kernel();
+  if (window.length > input.length) return Int32Array.of(isAscii(window) ? window.length : -window.length);
+  return outputWords.subarray(0, run.indexLines(window.copy(input)));
+}
+
+/** The offset just past each LF. */
+export function lineEnds(lines: Buffer): Uint32Array {
+  const ends: number[] = [];
+  for (let from = 0, to = 0; from < lines.length; from = to) {
+    to = endOfWindow(lines, from);
+    for (const end of indexLines(lines.subarray(from, to))) ends.push(from + Math.abs(end));
+  }
+  return new Uint32Array(ends);
+}
+
+/** Picks lines by whether they hold any of some texts, none of which is empty or has an LF. */
+export class LineSearch {
+  readonly #needles: readonly Buffer[];
+  readonly #packed: Buffer;
+
+  private constructor(needles: readonly Buffer[], packed: Buffer) {
+    this.#needles = needles;
+    this.#packed = packed;
+  }
+
+  /** Gives nothing for texts that cannot be sought this way. */
+  static for(texts: readonly string[]): LineSearch | undefined {
+    if (texts.some((text) => text === '' || text.includes('\n') || !text.isWellFormed())) return undefined;
+    const needles = texts.map((text) => Buffer.from(text));
+    const head = (needle: Buffer): Uint8Array => new Uint8Array(Uint32Array.of(needle.length, 0).buffer);
+    const packed = Buffer.concat(needles.flatMap((needle) => [head(needle), needle]));
+    return packed.length > MAX_ARGUMENT_BYTES ? undefined : new LineSearch(needles, packed);
+  }
+
+  /** Appends the lines that hold one of the texts or, if not `holding`, the others. It can work in place. */
+  select(lines: Buffer, holding: boolean, sink: ByteSink): void {
+    const { run, input, output, argument } = kernel();
+    const packedLength = this.#packed.copy(argument);
+    for (let from = 0, to = 0; from < lines.length; from = to) {
+      to = endOfWindow(lines, from);
+      if (to - from <= input.length) {
+        sink.append(output, 0, run.selectLines(lines.copy(input, 0, from, to), packedLength, holding));
+      } else if (this.#needles.some((needle) => lines.subarray(from, to).includes(needle)) === holding) {
+        sink.append(lines, from, to);
+      }
+    }
+  }
+}

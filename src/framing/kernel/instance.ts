@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { builtFile } from '../../platform/built.ts';
+
+interface Global {
+  readonly value: number;
+}
+
+/** The parts of the global `WebAssembly` that are used here. Its own types come only with the DOM's. */
+declare const WebAssembly: {
+  Module: new (bytes: Buffer) => object;
+  Instance: new (module: object, imports: object) => { exports: Exports };
+};
+
+type Exports = Record<'input' | 'output' | 'argument' | 'consumed', Global> &
+  Record<'INPUT_BYTES' | 'OUTPUT_BYTES' | 'ARGUMENT_BYTES', Global> & {
+    readonly memory: { readonly buffer: ArrayBuffer };
+    stripCarriageReturns(length: number): number;
+    replaceLineFeeds(length: number, argumentLength: number): number;
+    indexLines(length: number): number;
+    selectLines(length: number, argumentLength: number, holding: boolean): number;
+  };
+
+/** The functions of `lines.as.ts`, and the areas of its memory that they work on. */
+export interface Kernel {
+  readonly run: Exports;
+  readonly input: Buffer;
+  readonly output: Buffer;
+  readonly outputWords: Int32Array;
+  readonly argument: Buffer;
+}
+
+let instance: Kernel | undefined;
+
+/** This thread's kernel, loaded at its first use. */
+export function kernel(): Kernel {
+  return (instance ??= load());
+}
+
+function load(): Kernel {
+  const module = new WebAssembly.Module(readFileSync(builtFile('lines.wasm')));
+  const run = new WebAssembly.Instance(module, {}).exports;
+  const { buffer } = run.memory;
+  return {
+    run,
+    input: Buffer.from(buffer, run.input.value, run.INPUT_BYTES.value),
+    output: Buffer.from(buffer, run.output.value, run.OUTPUT_BYTES.value),
+    outputWords: new Int32Array(buffer, run.output.value, run.OUTPUT_BYTES.value / 4),
+    argument: Buffer.from(buffer, run.argument.value, run.ARGUMENT_BYTES.value),
+  };
+}

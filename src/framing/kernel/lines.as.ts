@@ -1,0 +1,157 @@
+// AssemblyScript. Each function reads `input[0, length)`, 16 bytes at a time, so it may look (but never acts) up to
+// 15 bytes past the end, and may scribble as far past what it writes. The areas are padded for that.
+
+const LF: u8 = 10;
+const CR: u8 = 13;
+const PADDING = 64;
+
+export const INPUT_BYTES = 64 * 1024;
+export const OUTPUT_BYTES = 4 * INPUT_BYTES;
+export const ARGUMENT_BYTES = 16 * 1024;
+
+export const input = heap.alloc(INPUT_BYTES + PADDING);
+export const output = heap.alloc(OUTPUT_BYTES + PADDING);
+export const argument = heap.alloc(ARGUMENT_BYTES + PADDING);
+
+/** How many bytes of the input the last `replaceLineFeeds` got through. */
+export let consumed: usize = 0;
+
+/** One bit for each of the 16 bytes that is `byte`. */
+function positionsOf(block: v128, byte: u8): i32 {
+  return i8x16.bitmask(i8x16.eq(block, i8x16.splat(byte)));
+}
+
+function copy(to: usize, from: usize, length: usize): void {
+  for (let at: usize = 0; at < length; at += 16) v128.store(to + at, v128.load(from + at));
+}
+
+/** Copies up to the next LF or `end`, and returns how many bytes that was. */
+function copyLine(to: usize, from: usize, end: usize): usize {
+  for (let at: usize = 0; from + at < end; at += 16) {
+    const block = v128.load(from + at);
+    v128.store(to + at, block);
+    const feeds = i8x16.eq(block, i8x16.splat(LF));
+    if (v128.any_true(feeds)) return min(at + ctz(i8x16.bitmask(feeds)), end - from);
+  }
+  return end - from;
+}
+
+/** Returns the length of the output. */
+export function stripCarriageReturns(length: usize): usize {
+  const end = input + length;
+  let to = output;
+  for (let from = input; from < end; from++) {
+    const count = copyLine(to, from, end);
+    from += count;
+    to += count;
+    if (from == end) break;
+    if (count > 0 && load<u8>(from - 1) == CR) to--;
+    store<u8>(to++, LF);
+  }
+  return to - output;
+}
+
+/** Puts the argument in place of each LF, until the output is nearly full. Returns the length of the output. */
+export function replaceLineFeeds(length: usize, argumentLength: usize): usize {
+  const end = input + length;
+  const nearlyFull = output + OUTPUT_BYTES - INPUT_BYTES - ARGUMENT_BYTES;
+  let from = input;
+  let to = output;
+  while (from < end && to < nearlyFull) {
+    const count = copyLine(to, from, end);
+    from += count;
+    to += count;
+    if (from == end) break;
+    copy(to, argument, argumentLength);
+    to += argumentLength;
+    from++;
+  }
+  consumed = from - input;
+  return to - output;
+}
+
+/** Writes an i32 for each line: the offset past its LF, negated unless the line is all ASCII. Returns how many. */
+export function indexLines(length: usize): usize {
+  const end = input + length;
+  let to = output;
+  let seen = i8x16.splat(0);
+  for (let from = input; from < end;) {
+    const block = v128.load(from);
+    const feeds = i8x16.eq(block, i8x16.splat(LF));
+    if (!v128.any_true(feeds)) {
+      seen = v128.or(seen, block);
+      from += 16;
+      continue;
+    }
+    const count = ctz(i8x16.bitmask(feeds));
+    from += count + 1;
+    if (from > end) break;
+    const high = i8x16.bitmask(seen) | (i8x16.bitmask(block) & ((1 << count) - 1));
+    store<i32>(to, high ? input - from : from - input);
+    to += 4;
+    seen = i8x16.splat(0);
+  }
+  return (to - output) / 4;
+}
+
+// The argument of `selectLines` is a list of needles. Each is its length, room for where it next occurs, and its bytes.
+const NEEDLE_HEAD: usize = 8;
+
+/** Where the needle next occurs, or `end`. Compares its first and last byte before the rest. */
+function find(needle: usize, from: usize, end: usize): usize {
+  const length = load<usize>(needle);
+  const bytes = needle + NEEDLE_HEAD;
+  const first = v128.load8_splat(bytes);
+  const last = v128.load8_splat(bytes + length - 1);
+  for (; from + length <= end; from += 16) {
+    const hits = v128.and(i8x16.eq(v128.load(from), first), i8x16.eq(v128.load(from + length - 1), last));
+    if (!v128.any_true(hits)) continue;
+    for (let bits = i8x16.bitmask(hits); bits; bits &= bits - 1) {
+      const at = from + ctz(bits);
+      if (at + length <= end && memory.compare(at, bytes, length) == 0) return at;
+    }
+  }
+  return end;
+}
+
+/** Where any of the needles next occurs, or `end`. */
+function findAny(argumentLength: usize, from: usize, end: usize): usize {
+  let nearest = end;
+  for (
+    let needle = argument;
+    needle < argument + argumentLength;
+    needle += NEEDLE_HEAD + load<usize>(needle)
+  ) {
+    if (from == input || load<usize>(needle, 4) < from) store<usize>(needle, find(needle, from, end), 4);
+    nearest = min(nearest, load<usize>(needle, 4));
+  }
+  return nearest;
+}
+
+function startOfLine(at: usize, floor: usize): usize {
+  for (; at >= floor + 16; at -= 16) {
+    const bits = positionsOf(v128.load(at - 16), LF);
+    if (bits) return at + 16 - clz(bits);
+  }
+  while (at > floor && load<u8>(at - 1) != LF) at--;
+  return at;
+}
+
+/** Copies the lines that hold any of the needles, or else those that hold none. The input must end in LF. */
+export function selectLines(length: usize, argumentLength: usize, holding: bool): usize {
+  const end = input + length;
+  let to = output;
+  for (let from = input; from < end;) {
+    const hit = findAny(argumentLength, from, end);
+    const start = hit == end ? end : startOfLine(hit, from);
+    if (!holding) {
+      copy(to, from, start - from);
+      to += start - from;
+    }
+    if (hit == end) break;
+    const count = copyLine(to, start, end) + 1;
+    if (holding) to += count;
+    from = start + count;
+  }
+  return to - output;
+}
