@@ -11,6 +11,7 @@ const entries = {
   skidway: 'src/cli/main.ts',
   'data-thread': 'src/service/data-thread.ts',
   'helper-thread': 'src/service/helper-thread.ts',
+  'bench-kit': 'src/cli/bench/kit.ts',
 };
 
 await build({
