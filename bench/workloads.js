@@ -2,7 +2,7 @@
 
 export const ROLL_SIZE = '50MB';
 
-const FIVE_FIELDS = String.raw`^(?<time>\S+) (?<level>\S+) \[(?<thread>[^\]]+)\] (?<logger>\S+) - (?<message>.*)$`;
+const FIVE_FIELDS = String.raw`^(?<ts>\S+) (?<level>\S+) \[(?<thread>[^\]]+)\] (?<logger>\S+) - (?<message>.*)$`;
 
 export const workloads = [
   { name: 'copy', goal: 6 },
@@ -11,8 +11,8 @@ export const workloads = [
   { name: 'files', goal: 5, corpus: 'files' },
   { name: 'contains', goal: 5, contains: 'ERROR' },
   { name: 'matches', goal: 4, matches: String.raw`status=5\d\d|timed out after \d+` },
-  { name: 'regex', goal: 3, parse: FIVE_FIELDS, layout: '%p %c [%t] %X{time} %m%n' },
-  { name: 'json', goal: 2.5, corpus: 'json', json: true, layout: '%X{time} %p [%t] %c - %m%n' },
+  { name: 'regex', goal: 3, parse: FIVE_FIELDS, layout: '%p %c [%t] %X{ts} %m%n' },
+  { name: 'json', goal: 2.5, corpus: 'json', json: true, layout: '%X{ts} %p [%t] %c - %m%n' },
 ].map((workload) => ({ corpus: 'text', layout: '%m%n', ...workload }));
 
 /** A workload as the steps of a Skidway flow. */

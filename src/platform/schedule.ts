@@ -1,5 +1,6 @@
 import { Cron } from 'croner';
 import { describeError } from './errors.ts';
+import { timeZoneNamed } from './time-zone.ts';
 import { formatDuration, parseDuration } from './units.ts';
 
 export type Schedule =
@@ -7,10 +8,18 @@ export type Schedule =
   | { readonly kind: 'interval'; readonly everyMs: number }
   | { readonly kind: 'cron'; readonly expression: string };
 
+/** Croner knows IANA names, and takes a fixed offset as minutes. */
+function zoneOptions(name: string | undefined): { timezone?: string; utcOffset?: number } {
+  if (name === undefined) return {};
+  const zone = timeZoneNamed(name);
+  const isFixed = /^(?:GMT|UTC)(?:[+-]|$)/.test(zone.id);
+  return isFixed ? { utcOffset: zone.offsetMsAt(0) / 60_000 } : { timezone: zone.id };
+}
+
 /** Five fields are Unix, where 0 is Sunday. Six or seven are Quartz: seconds come first and 1 is Sunday. */
-function cronFor(expression: string, timezone: string | undefined): Cron {
+function cronFor(expression: string, timeZone: string | undefined): Cron {
   return new Cron(expression, {
-    timezone,
+    ...zoneOptions(timeZone),
     alternativeWeekdays: expression.split(' ').length > 5,
     // Quartz writes "every five" as 0/5.
     sloppyRanges: true,

@@ -101,7 +101,7 @@ export function logLines(format: LineFormat, seed: number, clock?: () => number)
     const message = describe(draw) + trace;
     if (format === 'text') return `${time} ${level} [${thread}] ${logger} - ${message}\n`;
     const context = { host: `web-${1 + draw(3)}`, pid: 4100 + draw(4), sampled: draw(10) === 0 };
-    const line = JSON.stringify({ time, level, thread, logger, message, ...context });
+    const line = JSON.stringify({ ts: time, level, thread, logger, message, ...context });
     // Some libraries escape what is not ASCII, so both spellings occur.
     return `${line.replace('é', String.raw`\u00e9`)}\n`;
   };
