@@ -30,8 +30,15 @@ export type PatternNode = LiteralNode | ConverterNode;
 
 const MAX_WIDTH = 65_536;
 
-/** The longest of `names` wins and the rest is text, so `%mxyz` is `%m` and `xyz`. `%%` is a percent sign. */
-export function parsePattern(pattern: string, names: readonly string[]): PatternNode[] {
+/**
+ * The longest of `names` wins and the rest is text, so `%mxyz` is `%m` and `xyz`. `%%` is a percent sign.
+ * `reserved` words also give a node, for the caller to refuse, but are never suggested.
+ */
+export function parsePattern(
+  pattern: string,
+  names: readonly string[],
+  reserved: readonly string[] = [],
+): PatternNode[] {
   const nodes: PatternNode[] = [];
   let text = '';
   for (let at = 0; at < pattern.length;) {
@@ -42,7 +49,7 @@ export function parsePattern(pattern: string, names: readonly string[]): Pattern
     }
     if (text !== '') nodes.push({ kind: 'literal', text });
     text = '';
-    const { node, end } = readConverter(pattern, at, names);
+    const { node, end } = readConverter(pattern, at, names, reserved);
     nodes.push(node);
     at = end;
   }
@@ -54,10 +61,14 @@ function readConverter(
   pattern: string,
   start: number,
   names: readonly string[],
+  reserved: readonly string[],
 ): { node: ConverterNode; end: number } {
   const column = start + 1;
   const [, modifiers = '', word = ''] = /^%(-?\d*(?:\.-?\d+)?)([a-zA-Z]*)/.exec(pattern.slice(start)) ?? [];
-  const [name] = names.filter((known) => word.startsWith(known)).sort((a, b) => b.length - a.length);
+  const [name] = [
+    ...names.filter((known) => word.startsWith(known)),
+    ...reserved.filter((known) => known === word),
+  ].sort((a, b) => b.length - a.length);
   if (name === undefined) {
     throw new Error(
       `"%${modifiers}${word}" at column ${column} is not a converter: ${adviceFor(word, names)}`,

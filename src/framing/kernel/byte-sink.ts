@@ -1,3 +1,5 @@
+import { copyBytes } from './copy.ts';
+
 /** Gathers bytes in a borrowed buffer, and moves to one of its own if that is too small. */
 export class ByteSink {
   buffer: Buffer;
@@ -12,13 +14,13 @@ export class ByteSink {
     const needed = this.length + count;
     if (needed <= this.buffer.length) return;
     const larger = Buffer.allocUnsafeSlow(Math.max(needed, this.buffer.length * 2));
-    this.buffer.copy(larger, 0, 0, this.length);
+    copyBytes(larger, 0, this.buffer, 0, this.length);
     this.buffer = larger;
   }
 
   append(source: Buffer, start = 0, end = source.length): void {
     this.reserve(end - start);
-    this.length += source.copy(this.buffer, this.length, start, end);
+    this.length += copyBytes(this.buffer, this.length, source, start, end);
   }
 
   /** Appends text as UTF-8, and returns how many bytes that took. */

@@ -1,6 +1,7 @@
 // Whole-block work on lines, in WebAssembly SIMD. Bytes pass through the kernel's memory one window at a time.
 import { isAscii } from 'node:buffer';
 import type { ByteSink } from './byte-sink.ts';
+import { copyBytes } from './copy.ts';
 import { kernel } from './instance.ts';
 
 const LF = 10;
@@ -16,9 +17,9 @@ export function stripCarriageReturns(bytes: Buffer): Buffer {
   const { run, input, output } = kernel();
   let to = from;
   while (from < bytes.length) {
-    let count = bytes.copy(input, 0, from);
+    let count = copyBytes(input, 0, bytes, from, Math.min(from + input.length, bytes.length));
     if (input[count - 1] === CR && bytes[from + count] === LF) count--;
-    to += output.copy(bytes, to, 0, run.stripCarriageReturns(count));
+    to += copyBytes(bytes, to, output, 0, run.stripCarriageReturns(count));
     from += count;
   }
   return bytes.subarray(0, to);
@@ -31,7 +32,8 @@ export function wrapLines(lines: Buffer, before: Buffer, after: Buffer, sink: By
   const jointLength = after.copy(argument) + before.copy(argument, after.length);
   sink.append(before);
   for (let from = 0, end = lines.length - 1; from < end; from += run.consumed.value) {
-    sink.append(output, 0, run.replaceLineFeeds(lines.copy(input, 0, from, end), jointLength));
+    const count = copyBytes(input, 0, lines, from, Math.min(from + input.length, end));
+    sink.append(output, 0, run.replaceLineFeeds(count, jointLength));
   }
   sink.append(after);
 }
@@ -51,7 +53,7 @@ export function endOfWindow(lines: Buffer, from: number): number {
 export function indexLines(window: Buffer): Int32Array {
   const { run, input, outputWords } = kernel();
   if (window.length > input.length) return Int32Array.of(isAscii(window) ? window.length : -window.length);
-  return outputWords.subarray(0, run.indexLines(window.copy(input)));
+  return outputWords.subarray(0, run.indexLines(copyBytes(input, 0, window)));
 }
 
 /** The offset just past each LF. */
@@ -83,14 +85,14 @@ export class LineSearch {
     return packed.length > MAX_ARGUMENT_BYTES ? undefined : new LineSearch(needles, packed);
   }
 
-  /** Appends the lines that hold one of the texts or, if not `holding`, the others. It can work in place. */
+  /** Appends the lines that hold one of the texts or, if not `holding`, the others. */
   select(lines: Buffer, holding: boolean, sink: ByteSink): void {
     const { run, input, output, argument } = kernel();
     const packedLength = this.#packed.copy(argument);
     for (let from = 0, to = 0; from < lines.length; from = to) {
       to = endOfWindow(lines, from);
       if (to - from <= input.length) {
-        sink.append(output, 0, run.selectLines(lines.copy(input, 0, from, to), packedLength, holding));
+        sink.append(output, 0, run.selectLines(copyBytes(input, 0, lines, from, to), packedLength, holding));
       } else if (this.#needles.some((needle) => lines.subarray(from, to).includes(needle)) === holding) {
         sink.append(lines, from, to);
       }

@@ -1,19 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { builtFile } from '../../platform/built.ts';
-
-interface Global {
-  readonly value: number;
-}
-
-/** The parts of the global `WebAssembly` that are used here. Its own types come only with the DOM's. */
-declare const WebAssembly: {
-  Module: new (bytes: Buffer) => object;
-  Instance: new (module: object, imports: object) => { exports: Exports };
-};
+import { instantiate, type Global } from './wasm.ts';
 
 type Exports = Record<'input' | 'output' | 'argument' | 'consumed', Global> &
   Record<'INPUT_BYTES' | 'OUTPUT_BYTES' | 'ARGUMENT_BYTES', Global> & {
-    readonly memory: { readonly buffer: ArrayBuffer };
     stripCarriageReturns(length: number): number;
     replaceLineFeeds(length: number, argumentLength: number): number;
     indexLines(length: number): number;
@@ -37,9 +25,8 @@ export function kernel(): Kernel {
 }
 
 function load(): Kernel {
-  const module = new WebAssembly.Module(readFileSync(builtFile('lines.wasm')));
-  const run = new WebAssembly.Instance(module, {}).exports;
-  const { buffer } = run.memory;
+  const { exports, buffer } = instantiate('lines.wasm');
+  const run = exports as Exports;
   return {
     run,
     input: Buffer.from(buffer, run.input.value, run.INPUT_BYTES.value),

@@ -9,9 +9,9 @@ export const INPUT_BYTES = 64 * 1024;
 export const OUTPUT_BYTES = 4 * INPUT_BYTES;
 export const ARGUMENT_BYTES = 16 * 1024;
 
-export const input = heap.alloc(INPUT_BYTES + PADDING);
-export const output = heap.alloc(OUTPUT_BYTES + PADDING);
-export const argument = heap.alloc(ARGUMENT_BYTES + PADDING);
+export const input = memory.data(INPUT_BYTES + PADDING, 16);
+export const output = memory.data(OUTPUT_BYTES + PADDING, 16);
+export const argument = memory.data(ARGUMENT_BYTES + PADDING, 16);
 
 /** How many bytes of the input the last `replaceLineFeeds` got through. */
 export let consumed: usize = 0;

@@ -1,0 +1,191 @@
+import { dateTokens, escapeRegex, MONTHS, WEEKDAYS, type DateToken } from '../layout/date-pattern.ts';
+import { instantOf, type TimeZone } from '../platform/time-zone.ts';
+import { offsetMsOf, startOfDate, timeOfDayMs, withinRange } from './instant.ts';
+
+/** `nowMs` supplies the year, or the whole date, that a pattern leaves out. */
+export type DateParser = (text: string, nowMs: number) => number | undefined;
+
+const PARTS = [
+  'year',
+  'month',
+  'day',
+  'dayOfYear',
+  'hour',
+  'halfDay',
+  'minute',
+  'second',
+  'ms',
+  'offsetMs',
+] as const;
+type Part = (typeof PARTS)[number];
+
+interface Piece {
+  readonly source: string;
+  readonly part?: Part;
+  readonly read?: (text: string) => number | undefined;
+}
+
+const DAY_MS = 86_400_000;
+/** A time with no year may lie this far ahead before it is taken for last year's. */
+const MAX_AHEAD_MS = 31 * DAY_MS;
+
+/** Hours east of UTC. Abbreviations that mean several zones, such as CST and IST, are left out. */
+const ZONE_NAMES = new Map(
+  Object.entries({
+    Z: 0,
+    UTC: 0,
+    GMT: 0,
+    WET: 0,
+    WEST: 1,
+    CET: 1,
+    CEST: 2,
+    EET: 2,
+    EEST: 3,
+    MSK: 3,
+    JST: 9,
+    KST: 9,
+    AEST: 10,
+    AEDT: 11,
+    EST: -5,
+    EDT: -4,
+    MST: -7,
+    MDT: -6,
+    PST: -8,
+    PDT: -7,
+  }),
+);
+const MONTH_NUMBERS = new Map(MONTHS.map((name, index) => [name.slice(0, 3).toLowerCase(), index + 1]));
+
+const anyName = (names: readonly string[]): string =>
+  names.map((name) => `${name}|${name.slice(0, 3)}`).join('|');
+
+/** Reads the whole text, in any letter case and with any run of spaces for a space. */
+export function compileDateParser(pattern: string, zone: TimeZone): DateParser {
+  if (pattern === 'UNIX' || pattern === 'UNIX_MILLIS') return epochParser(pattern === 'UNIX' ? 1000 : 1);
+  const tokens = dateTokens(pattern, 'GyuMLDdEaHkKhmsSnzZXx');
+  const pieces = tokens.map((token, index) => pieceOf(token, typeof tokens[index + 1] === 'object'));
+  const captures = pieces.filter((piece) => piece.part !== undefined);
+  const has = (part: Part): boolean => captures.some((piece) => piece.part === part);
+  if (captures.length === 0)
+    throw new Error(`"${pattern}" has no date letters: write one such as yyyy-MM-dd HH:mm:ss`);
+  if (tokens.some((token) => typeof token === 'object' && /[hK]/.test(token.letter)) && !has('halfDay')) {
+    throw new Error(
+      `"${pattern}" has a 12-hour clock but no AM or PM: write HH for hours, or add the letter a`,
+    );
+  }
+  const source = pieces.map((piece) => (piece.part ? `(${piece.source})` : `(?:${piece.source})`)).join('');
+  const regex = new RegExp(`^\\s*${source}\\s*$`, 'i');
+  const slots = captures.map(({ part, read = Number }) => ({ at: PARTS.indexOf(part!), read }));
+  const dated = has('year') || has('month') || has('day') || has('dayOfYear');
+  const [hasYear, hasOffset, hasHalfDay] = [has('year'), has('offsetMs'), has('halfDay')];
+
+  return (text, nowMs) => {
+    const match = regex.exec(text);
+    if (match === null) return undefined;
+    const values = [0, 1, 1, 1, 0, 0, 0, 0, 0, 0] as [number, ...number[]];
+    for (let index = 0; index < slots.length; index++) {
+      const value = slots[index]!.read(match[index + 1]!);
+      if (value === undefined) return undefined;
+      values[slots[index]!.at] = value;
+    }
+    const [
+      year,
+      month = 1,
+      day = 1,
+      dayOfYear = 1,
+      hour = 0,
+      halfDay = 0,
+      minute = 0,
+      second = 0,
+      ms = 0,
+      offsetMs = 0,
+    ] = values;
+    const time = timeOfDayMs(hasHalfDay && hour <= 12 ? (hour % 12) + halfDay * 12 : hour, minute, second);
+    if (time === undefined || dayOfYear < 1 || dayOfYear > 366) return undefined;
+    let date: number | undefined;
+    if (hasYear) date = startOfDate(year, month, day);
+    else if (dated) date = latestDate(month, day, nowMs + MAX_AHEAD_MS - (dayOfYear - 1) * DAY_MS);
+    else
+      date = Math.round((nowMs + (hasOffset ? offsetMs : zone.offsetMsAt(nowMs)) - time) / DAY_MS) * DAY_MS;
+    if (date === undefined) return undefined;
+    const wallMs = date + (dayOfYear - 1) * DAY_MS + time + ms;
+    return hasOffset ? wallMs - offsetMs : instantOf(wallMs, zone);
+  };
+}
+
+function epochParser(unitMs: number): DateParser {
+  return (text) =>
+    /^\s*-?\d+(?:\.\d+)?\s*$/.test(text)
+      ? withinRange(Math.floor(Math.round(Number(text) * unitMs * 1000) / 1000))
+      : undefined;
+}
+
+/** The last such date up to `limitMs`. A 29 February can be eight years back. */
+function latestDate(month: number, day: number, limitMs: number): number | undefined {
+  const lastYear = new Date(limitMs).getUTCFullYear();
+  for (let year = lastYear; year >= lastYear - 8; year--) {
+    const date = startOfDate(year, month, day);
+    if (date !== undefined && date <= limitMs) return date;
+  }
+  return undefined;
+}
+
+/** A number that another field follows directly has a fixed width. */
+function pieceOf(token: DateToken, abutting: boolean): Piece {
+  if (typeof token === 'string') return { source: escapeRegex(token).replaceAll(/ +/g, ' +') };
+  const { letter, count } = token;
+  const digits = (most: number): string => (abutting && count > 1 ? `\\d{${count}}` : `\\d{1,${most}}`);
+  switch (letter) {
+    case 'G':
+      return { source: 'AD' };
+    case 'E':
+      return { source: anyName(WEEKDAYS) };
+    case 'y':
+    case 'u':
+      if (count !== 2) return { part: 'year', source: '\\d{4}' };
+      return {
+        part: 'year',
+        source: '\\d\\d',
+        read: (text) => Number(text) + (Number(text) < 70 ? 2000 : 1900),
+      };
+    case 'M':
+    case 'L':
+      if (count < 3) return { part: 'month', source: digits(2) };
+      return {
+        part: 'month',
+        source: anyName(MONTHS),
+        read: (text) => MONTH_NUMBERS.get(text.slice(0, 3).toLowerCase()),
+      };
+    case 'D':
+      return { part: 'dayOfYear', source: digits(3) };
+    case 'd':
+      return { part: 'day', source: digits(2) };
+    case 'a':
+      return { part: 'halfDay', source: '[AP]M', read: (text) => Number(/^p/i.test(text)) };
+    case 'H':
+    case 'h':
+    case 'K':
+      return { part: 'hour', source: digits(2) };
+    case 'k':
+      return { part: 'hour', source: digits(2), read: (text) => (text === '24' ? 0 : Number(text)) };
+    case 'm':
+      return { part: 'minute', source: digits(2) };
+    case 's':
+      return { part: 'second', source: digits(2) };
+    case 'S':
+    case 'n':
+      return { part: 'ms', source: digits(9), read: (text) => Number(text.slice(0, 3).padEnd(3, '0')) };
+    default:
+      return {
+        part: 'offsetMs',
+        source: String.raw`(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,4}`,
+        read: readOffset,
+      };
+  }
+}
+
+function readOffset(text: string): number | undefined {
+  if (text.charCodeAt(text.length - 1) <= 57) return offsetMsOf(text);
+  const hours = ZONE_NAMES.get(text.toUpperCase());
+  return hours === undefined ? undefined : hours * 3_600_000;
+}

@@ -1,0 +1,51 @@
+import { compileDateParser } from '../date-parser.ts';
+import type { StageContext } from '../stage.ts';
+import { setTime } from '../writers.ts';
+import { COMBINED_NAMES } from './fixed-names.ts';
+import { fixedWriters, integerFrom, type Parser } from './parser.ts';
+
+const QUOTED = String.raw`"([^"\\]*(?:\\[^][^"\\]*)*)"`;
+const LINE = new RegExp(
+  String.raw`^(\S+) (\S+) ([^[]{1,256}) \[([^\]]{20,40})\] ${QUOTED} (\d{3}) (\d+|-)(?: ${QUOTED} ${QUOTED})?(?!\S)`,
+);
+const REQUEST = /^([A-Z]+) (\S+)(?: (\S+))?$/;
+
+/** The common and combined access logs of Apache and nginx. A `-` sets nothing, and what follows the agent is ignored. */
+export function combinedParser(context: StageContext): Parser {
+  const write = fixedWriters(COMBINED_NAMES, context);
+  const parseTime = compileDateParser('dd/MMM/yyyy:HH:mm:ss Z', context.zone);
+  return (text, entry) => {
+    const match = LINE.exec(text);
+    if (match === null) return false;
+    const [
+      ,
+      client = '',
+      ident = '-',
+      user = '-',
+      time = '',
+      request = '-',
+      status,
+      bytes = '-',
+      referer = '-',
+      agent = '-',
+    ] = match;
+    const epochMs = parseTime(time, entry.timestamp);
+    if (epochMs === undefined) return false;
+    setTime(entry, epochMs, time);
+    write.client?.(entry, client);
+    if (ident !== '-') write.ident?.(entry, ident);
+    if (user !== '-') write.user?.(entry, user);
+    if (request !== '-') write.request?.(entry, request);
+    const parts = (write.method ?? write.path ?? write.protocol) && REQUEST.exec(request);
+    if (parts) {
+      write.method?.(entry, parts[1]!);
+      write.path?.(entry, parts[2]!);
+      if (parts[3] !== undefined) write.protocol?.(entry, parts[3]);
+    }
+    write.status?.(entry, Number(status));
+    write.bytes?.(entry, bytes === '-' ? 0 : integerFrom(bytes));
+    if (referer !== '-') write.referer?.(entry, referer);
+    if (agent !== '-') write.agent?.(entry, agent);
+    return true;
+  };
+}

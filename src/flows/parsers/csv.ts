@@ -1,0 +1,57 @@
+import type { StageContext } from '../stage.ts';
+import { wantedWriterOf } from '../writers.ts';
+import type { ParseOptions } from './options.ts';
+import type { Parser } from './parser.ts';
+
+/** A row must have a cell for each column. It may have more only if they are empty, as spreadsheets leave them. */
+export function csvParser(options: Extract<ParseOptions, { format: 'csv' }>, context: StageContext): Parser {
+  const { columns, delimiter, skipHeader } = options;
+  const writers = columns.map((name) => (name === '' ? undefined : wantedWriterOf(name, context)));
+  const header = columns.map(plain);
+  const isHeader = (cells: readonly string[]): boolean =>
+    cells.every(
+      (cell, index) =>
+        !header[index] || (cell.length < header[index].length + 8 && plain(cell) === header[index]),
+    );
+  return (text, entry) => {
+    const cells = cellsOf(text, delimiter, columns.length);
+    if (cells?.length !== columns.length) return false;
+    if (skipHeader && isHeader(cells)) return 'skip';
+    for (let index = 0; index < cells.length; index++) writers[index]?.(entry, cells[index]!);
+    return true;
+  };
+}
+
+function plain(name: string): string {
+  return name.toLowerCase().replaceAll(/[\s_-]/g, '');
+}
+
+/** Spaces around a cell are dropped, unless they are inside its quotes. */
+function cellsOf(row: string, delimiter: string, most: number): string[] | undefined {
+  const cells: string[] = [];
+  for (let at = 0; at <= row.length;) {
+    while (delimiter !== ' ' && at < row.length && row[at] === ' ') at++;
+    const quoted = at < row.length && row[at] === '"';
+    const afterQuote = quoted ? closingQuote(row, at) + 1 : at;
+    if (quoted && afterQuote === 0) return undefined;
+    const next = row.indexOf(delimiter, afterQuote);
+    const end = next < 0 ? row.length : next;
+    const bare = row.slice(afterQuote, end).trim();
+    if (quoted && bare !== '') return undefined;
+    const cell = quoted ? undoubled(row.slice(at + 1, afterQuote - 1)) : bare;
+    if (cells.length < most) cells.push(cell);
+    else if (cell !== '') return undefined;
+    at = end + 1;
+  }
+  return cells;
+}
+
+function closingQuote(row: string, open: number): number {
+  let at = row.indexOf('"', open + 1);
+  while (at >= 0 && row.startsWith('"', at + 1)) at = row.indexOf('"', at + 2);
+  return at;
+}
+
+function undoubled(text: string): string {
+  return text.includes('"') ? text.replaceAll('""', '"') : text;
+}

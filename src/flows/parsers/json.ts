@@ -1,0 +1,33 @@
+import type { Fields } from '../../platform/record.ts';
+import type { StageContext } from '../stage.ts';
+import { keysFor, writerOf } from '../writers.ts';
+import { JsonScanner } from './json-scanner.ts';
+import { parseJson } from './json-value.ts';
+import { keyWriter, type Parser } from './parser.ts';
+
+const OPENS_OBJECT = /^[ \t\r\n]*\{/;
+
+/** Reads a JSON object. When only some keys are read later, the rest are checked but never made into values. */
+export function jsonParser(context: StageContext): Parser {
+  const write = keyWriter(context);
+  const parseWhole: Parser = (text, entry) => {
+    const members = OPENS_OBJECT.test(text) ? (parseJson(text) as Fields | undefined) : undefined;
+    if (members === undefined) return false;
+    for (const key in members) write(entry, key, members[key] ?? null);
+    return true;
+  };
+
+  const keys = keysFor(context.wanted);
+  const scanner = keys === 'all' ? undefined : JsonScanner.for([...keys]);
+  if (scanner === undefined) return parseWhole;
+  const writers = scanner.keys.map((key) => writerOf(key, context.zone));
+  return (text, entry) => {
+    const verdict = scanner.scan(text);
+    if (verdict !== 'object') return verdict === 'unsure' && parseWhole(text, entry);
+    for (let index = 0; index < writers.length; index++) {
+      const value = scanner.valueAt(text, index);
+      if (value !== undefined) writers[index]!(entry, value);
+    }
+    return true;
+  };
+}

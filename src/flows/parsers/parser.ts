@@ -1,0 +1,39 @@
+import type { Entry } from '../../layout/entry.ts';
+import type { FieldValue } from '../../platform/record.ts';
+import type { StageContext } from '../stage.ts';
+import { keysFor, put, wantedWriterOf, writerOf, type Writer } from '../writers.ts';
+
+/** Fills the entry from the text. If it cannot, it leaves the entry as it was. `skip` is text that is no record. */
+export type Parser = (text: string, entry: Entry) => boolean | 'skip';
+
+/** For formats whose keys come from the data. It passes over those that nothing reads. */
+export function keyWriter({
+  wanted,
+  zone,
+}: StageContext): (entry: Entry, key: string, value: FieldValue) => void {
+  const keys = keysFor(wanted);
+  if (keys === 'all') return (entry, key, value) => put(entry, key, value, zone);
+  const writers = new Map([...keys].map((key) => [key, writerOf(key, zone)]));
+  return (entry, key, value) => writers.get(key)?.(entry, value);
+}
+
+/** More digits than this stay text: turning them into a `bigint` and back takes more than linear time. */
+const MAX_DIGITS = 1000;
+
+/** An integer with all of its digits. */
+export function integerFrom(digits: string): FieldValue {
+  const number = Number(digits);
+  if (Number.isSafeInteger(number)) return number;
+  return digits.length <= MAX_DIGITS ? BigInt(digits) : digits;
+}
+
+/** A writer for each name that something reads. `writers.name?.(entry, value)` then skips even making the value. */
+export function fixedWriters<Name extends string>(
+  names: readonly Name[],
+  context: StageContext,
+): Record<Name, Writer | undefined> {
+  return Object.fromEntries(names.map((name) => [name, wantedWriterOf(name, context)])) as Record<
+    Name,
+    Writer | undefined
+  >;
+}

@@ -1,0 +1,44 @@
+import { groupsOf, userRegex } from '../../layout/user-regex.ts';
+import type { FieldValue } from '../../platform/record.ts';
+import { capturingOnly } from '../regex-syntax.ts';
+import type { StageContext } from '../stage.ts';
+import { wantedWriterOf, type Writer } from '../writers.ts';
+import type { Parser } from './parser.ts';
+
+export interface Capture {
+  /** The group's name in the regex. */
+  readonly group: string;
+  /** The name that its text is stored under. */
+  readonly name: string;
+  readonly convert?: (text: string) => FieldValue;
+}
+
+/** `.` matches line ends too, so that `(?<message>.*)` takes a whole stack trace. */
+export function regexParser(pattern: string, context: StageContext): Parser {
+  const regex = userRegex(pattern, 's');
+  return captureParser(
+    regex,
+    groupsOf(regex).names.map((name) => ({ group: name, name })),
+    context,
+  );
+}
+
+export function captureParser(whole: RegExp, captures: readonly Capture[], context: StageContext): Parser {
+  const wanted = captures.flatMap(({ group, name, convert }) => {
+    const store = wantedWriterOf(name, context);
+    if (store === undefined) return [];
+    const write: Writer = convert ? (entry, text) => store(entry, convert(text as string)) : store;
+    return [{ group, write }];
+  });
+  const { regex, numbers } = capturingOnly(whole, new Set(wanted.map(({ group }) => group)));
+  const groups = wanted.map(({ group, write }) => ({ number: numbers.get(group) ?? 0, write }));
+  return (text, entry) => {
+    const match = regex.exec(text);
+    if (match === null) return false;
+    for (const { number, write } of groups) {
+      const value = match[number];
+      if (value !== undefined) write(entry, value);
+    }
+    return true;
+  };
+}

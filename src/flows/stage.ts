@@ -1,0 +1,28 @@
+import type { Entry, Names } from '../layout/entry.ts';
+import type { TimeZone } from '../platform/time-zone.ts';
+
+/** A compiled step. */
+export interface Stage {
+  /** Changes the entry in place. False leaves the record out. It keeps nothing from one call to the next. */
+  readonly apply: (entry: Entry) => boolean;
+  readonly reads: Names;
+  /** Whether it runs a user's regex or code, or anything else that a record could make slow. */
+  readonly guarded?: boolean;
+  /** Present on stages that change nothing, and whose verdict can be had, or narrowed, from the bytes alone. */
+  readonly sieve?: Sieve;
+}
+
+export interface Sieve {
+  readonly texts: readonly string[];
+  /** Whether the records to keep hold one of the texts, or none. */
+  readonly holding: boolean;
+  /** Whether the stage would keep every record that gets through. */
+  readonly exact: boolean;
+}
+
+export interface StageContext {
+  /** What later stages and the layout read. A stage need not set anything else. */
+  readonly wanted: Names;
+  readonly zone: TimeZone;
+  readonly baseDir: string;
+}

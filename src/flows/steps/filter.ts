@@ -1,0 +1,38 @@
+import { allOf, type Entry } from '../../layout/entry.ts';
+import { userRegex } from '../../layout/user-regex.ts';
+import type { OptionsOf } from '../options.ts';
+import type { Stage, StageContext } from '../stage.ts';
+import type { Condition } from '../where/condition.ts';
+
+/** The `filter` step when `keeping`, and otherwise `drop`. */
+export async function filterStage(
+  options: OptionsOf<'filter'>,
+  keeping: boolean,
+  { zone }: StageContext,
+): Promise<Stage> {
+  const { contains, matches, where } = options;
+  const conditions: Condition[] = [];
+  let required = contains;
+  if (contains) {
+    const test = ({ message }: Entry): boolean => contains.some((text) => message.includes(text));
+    conditions.push({ test, reads: ['message'], guarded: false });
+  }
+  if (matches !== undefined) {
+    const regex = userRegex(matches);
+    conditions.push({ test: (entry) => regex.test(entry.message), reads: ['message'], guarded: true });
+    if (keeping) required ??= (await import('../regex-syntax.ts')).requiredTexts(regex);
+  }
+  if (where)
+    conditions.push((await import('../where/condition.ts')).compileCondition(where.expression, zone));
+
+  const holds = conditions
+    .map(({ test }) => test)
+    .reduce((first, second) => (entry) => first(entry) && second(entry));
+  const exact = contains !== undefined && conditions.length === 1;
+  return {
+    apply: keeping ? holds : (entry) => !holds(entry),
+    reads: allOf(conditions.map(({ reads }) => reads)),
+    guarded: conditions.some(({ guarded }) => guarded),
+    sieve: required && (keeping || exact) ? { texts: required, holding: keeping, exact } : undefined,
+  };
+}

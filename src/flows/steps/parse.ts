@@ -1,0 +1,44 @@
+import { readerOf, textOf } from '../../layout/entry.ts';
+import type { ParseOptions } from '../parsers/options.ts';
+import type { Parser } from '../parsers/parser.ts';
+import type { Stage, StageContext } from '../stage.ts';
+
+export async function parseStage(options: ParseOptions, context: StageContext): Promise<Stage> {
+  const parse = await parserFor(options, context);
+  const read = readerOf(options.from);
+  const keepUnparsed = options.onError === 'keep';
+  return {
+    apply(entry) {
+      const value = read(entry);
+      const outcome = value !== undefined && parse(textOf(value), entry);
+      if (outcome !== false) return outcome === true;
+      entry.unparsed = true;
+      return keepUnparsed;
+    },
+    // A syslog time has no year, and takes it from the time that the record had.
+    reads: options.format === 'syslog' ? [options.from, 'timestamp'] : [options.from],
+    // The other parsers are our own, and take linear time.
+    guarded: ['regex', 'grok', 'xml'].includes(options.format),
+  };
+}
+
+async function parserFor(options: ParseOptions, context: StageContext): Promise<Parser> {
+  switch (options.format) {
+    case 'json':
+      return (await import('../parsers/json.ts')).jsonParser(context);
+    case 'regex':
+      return (await import('../parsers/regex.ts')).regexParser(options.pattern, context);
+    case 'grok':
+      return (await import('../parsers/grok.ts')).grokParser(options.pattern, options.definitions, context);
+    case 'logfmt':
+      return (await import('../parsers/logfmt.ts')).logfmtParser(context);
+    case 'csv':
+      return (await import('../parsers/csv.ts')).csvParser(options, context);
+    case 'syslog':
+      return (await import('../parsers/syslog.ts')).syslogParser(context);
+    case 'combined':
+      return (await import('../parsers/combined.ts')).combinedParser(context);
+    case 'xml':
+      return (await import('../parsers/xml.ts')).xmlParser(context);
+  }
+}

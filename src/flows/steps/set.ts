@@ -1,0 +1,31 @@
+import { joined } from '../../layout/converters.ts';
+import { allOf, type Entry, type Names } from '../../layout/entry.ts';
+import { patternParts } from '../../layout/pattern-layout.ts';
+import type { FieldValue } from '../../platform/record.ts';
+import type { OptionsOf } from '../options.ts';
+import type { Stage, StageContext } from '../stage.ts';
+import { replacerOf } from '../writers.ts';
+
+interface Source {
+  readonly print: (entry: Entry) => FieldValue;
+  readonly reads: Names;
+  readonly guarded?: boolean;
+}
+
+export function setStage(options: OptionsOf<'set'>, { zone }: StageContext): Stage {
+  const changes = Object.entries(options).map(([name, value]) => {
+    const isPattern = typeof value === 'object' && value !== null;
+    const source: Source = isPattern
+      ? joined(patternParts(value.pattern, zone))
+      : { print: () => value, reads: [] };
+    return { ...source, write: replacerOf(name, zone) };
+  });
+  return {
+    apply(entry) {
+      for (const { write, print } of changes) write(entry, print(entry));
+      return true;
+    },
+    reads: allOf(changes.map(({ reads }) => reads)),
+    guarded: changes.some(({ guarded }) => guarded),
+  };
+}

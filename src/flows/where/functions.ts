@@ -1,0 +1,135 @@
+// CEL's operators and functions, bent to suit logs: text that spells a number is one, and nothing is ever an error.
+import { textOf } from '../../layout/entry.ts';
+import type { Fields, FieldValue } from '../../platform/record.ts';
+import { readDuration } from './duration.ts';
+
+/** `undefined` is a missing field, or the result of an operation that made no sense. */
+export type Value = FieldValue | undefined;
+
+const NUMBER = /^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i;
+const LARGE_INTEGER = /^-?\d{16,100}$/;
+
+function numberOf(value: Value): number | bigint | undefined {
+  if (typeof value === 'number' || typeof value === 'bigint') return value;
+  if (typeof value !== 'string' || !NUMBER.test(value)) return undefined;
+  return value.length > 15 && LARGE_INTEGER.test(value) ? BigInt(value) : Number(value);
+}
+
+function isCollection(value: Value): value is FieldValue[] | Fields {
+  return typeof value === 'object' && value !== null;
+}
+
+function equal(left: Value, right: Value): boolean {
+  if (left === undefined || right === undefined) return false;
+  if (left === right) return true;
+  if (isCollection(left) && isCollection(right)) {
+    const keys = Object.keys(left);
+    const alike = Array.isArray(left) === Array.isArray(right) && keys.length === Object.keys(right).length;
+    return alike && keys.every((key) => equal(itemOf(left, key), itemOf(right, key)));
+  }
+  if (typeof left === typeof right) return false;
+  if (typeof left === 'boolean' || typeof right === 'boolean')
+    return textOf(left).toLowerCase() === textOf(right).toLowerCase();
+  return order(left, right) === 0;
+}
+
+/** Negative, zero or positive; `NaN`, which fails every comparison, when the two have no order. */
+function order(left: Value, right: Value): number {
+  const [a, b] = [numberOf(left), numberOf(right)];
+  if (a !== undefined && b !== undefined) return a < b ? -1 : a > b ? 1 : a >= b ? 0 : NaN;
+  if (typeof left !== 'string' || typeof right !== 'string') return NaN;
+  return left < right ? -1 : Number(left > right);
+}
+
+function itemOf(owner: Value, key: Value): Value {
+  if (!isCollection(owner) || key === undefined) return undefined;
+  const name = textOf(key);
+  return Object.prototype.propertyIsEnumerable.call(owner, name) ? (owner as Fields)[name] : undefined;
+}
+
+function arithmetic(
+  operate: (a: number, b: number) => number,
+  exact?: (a: bigint, b: bigint) => bigint,
+): (left: Value, right: Value) => Value {
+  const whole = (value: number | bigint): boolean => typeof value === 'bigint' || Number.isInteger(value);
+  return (left, right) => {
+    const [a, b] = [numberOf(left), numberOf(right)];
+    if (a === undefined || b === undefined) return undefined;
+    const result = operate(Number(a), Number(b));
+    if (!Number.isFinite(result)) return undefined;
+    const large = typeof a === 'bigint' || typeof b === 'bigint';
+    return exact && large && whole(a) && whole(b) ? exact(BigInt(a), BigInt(b)) : result;
+  };
+}
+
+const sum = arithmetic(
+  (a, b) => a + b,
+  (a, b) => a + b,
+);
+
+function onText(operate: (text: string, other: string) => Value): (value: Value, other: Value) => Value {
+  return (value, other) =>
+    value === undefined || other === undefined ? false : operate(textOf(value), textOf(other));
+}
+
+function ofText(operate: (text: string) => Value): (value: Value) => Value {
+  return (value) => (value === undefined ? undefined : operate(textOf(value)));
+}
+
+function integerOf(value: Value): Value {
+  const number = numberOf(value);
+  return typeof number === 'number' ? Math.trunc(number) : number;
+}
+
+export const FUNCTIONS: Readonly<Record<string, (first: Value, second: Value) => Value>> = {
+  '==': equal,
+  '!=': (left, right) => left !== undefined && right !== undefined && !equal(left, right),
+  '<': (left, right) => order(left, right) < 0,
+  '<=': (left, right) => order(left, right) <= 0,
+  '>': (left, right) => order(left, right) > 0,
+  '>=': (left, right) => order(left, right) >= 0,
+  in: (item, owner) =>
+    Array.isArray(owner) ? owner.some((other) => equal(item, other)) : itemOf(owner, item) !== undefined,
+  '[]': itemOf,
+  '+': (left, right) => {
+    if (typeof left === 'string' && typeof right === 'string') return left + right;
+    return Array.isArray(left) && Array.isArray(right) ? [...left, ...right] : sum(left, right);
+  },
+  '-': arithmetic(
+    (a, b) => a - b,
+    (a, b) => a - b,
+  ),
+  '*': arithmetic(
+    (a, b) => a * b,
+    (a, b) => a * b,
+  ),
+  '%': arithmetic(
+    (a, b) => a % b,
+    (a, b) => a % b,
+  ),
+  '/': arithmetic((a, b) => a / b),
+  '-_': (value) => FUNCTIONS['-']?.(0, value),
+  has: (value) => value !== undefined,
+  size: (value) =>
+    typeof value === 'string'
+      ? codePointsIn(value)
+      : isCollection(value)
+        ? Object.keys(value).length
+        : undefined,
+  int: integerOf,
+  uint: integerOf,
+  double: (value) => sum(Number(numberOf(value)), 0),
+  string: ofText((text) => text),
+  duration: ofText(readDuration),
+  lowerAscii: ofText((text) => text.toLowerCase()),
+  upperAscii: ofText((text) => text.toUpperCase()),
+  trim: ofText((text) => text.trim()),
+  contains: onText((text, part) => text.includes(part)),
+  startsWith: onText((text, part) => text.startsWith(part)),
+  endsWith: onText((text, part) => text.endsWith(part)),
+  split: (value, separator) => (value === undefined ? undefined : textOf(value).split(textOf(separator))),
+};
+
+function codePointsIn(text: string): number {
+  return text.replaceAll(/[\ud800-\udbff](?=[\udc00-\udfff])/g, '').length;
+}
