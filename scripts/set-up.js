@@ -5,8 +5,6 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-
 const BUILD_STAMP = '.cache/build-inputs';
 
 function run(command) {
@@ -43,15 +41,21 @@ function stampFor(inputs) {
   return `${inputs} ${statSync('dist/skidway.js', { throwIfNoEntry: false })?.mtimeMs}`;
 }
 
-if (!isInstalled()) {
-  console.error('Installing dependencies...');
-  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund');
+/** It also moves to the checkout's root. */
+export function setUp() {
+  process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+  if (!isInstalled()) {
+    console.error('Installing dependencies...');
+    run('npm ci --include=dev --ignore-scripts --no-audit --no-fund');
+  }
+
+  const inputs = hashOfBuildInputs();
+  if (!existsSync(BUILD_STAMP) || readFileSync(BUILD_STAMP, 'utf8') !== stampFor(inputs)) {
+    console.error('Building...');
+    run(`"${process.execPath}" scripts/build.js`);
+    mkdirSync('.cache', { recursive: true });
+    writeFileSync(BUILD_STAMP, stampFor(inputs));
+  }
 }
 
-const inputs = hashOfBuildInputs();
-if (!existsSync(BUILD_STAMP) || readFileSync(BUILD_STAMP, 'utf8') !== stampFor(inputs)) {
-  console.error('Building...');
-  run(`"${process.execPath}" scripts/build.js`);
-  mkdirSync('.cache', { recursive: true });
-  writeFileSync(BUILD_STAMP, stampFor(inputs));
-}
+if (process.argv[1] === fileURLToPath(import.meta.url)) setUp();

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CACHE } from '../corpora.js';
@@ -36,7 +36,7 @@ export const log4j = {
     execFileSync('javac', ['-proc:none', '-nowarn', '-cp', CLASS_PATH, '-d', CLASSES, source], {
       stdio: 'pipe',
     });
-    const version = /-([\d.]+)\.jar$/.exec(realpathSync(JARS[0]))?.[1] ?? '2';
+    const version = /log4j-core-([\d.]+)\.jar/.exec(readdirSync(JAR_FOLDER).join())?.[1] ?? '2';
     return { name: `Log4j ${version}` };
   },
   command(workload, input, folder) {

@@ -68,7 +68,7 @@ for (const file of files) {
     output.write(batch);
     batch = '';
   });
-  for await (const chunk of createReadStream(file, { highWaterMark: 256 * 1024 })) {
+  for await (const chunk of createReadStream(file)) {
     lines.write(chunk);
     if (output.writableLength > 16 * BATCH_LENGTH) await once(output, 'drain');
   }

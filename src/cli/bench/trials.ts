@@ -1,0 +1,104 @@
+// What `skidway bench` runs: one forwarder at a time, as options that lead nowhere but to a scratch folder.
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, resolve } from 'node:path';
+import { loadConfig } from '../../config/load.ts';
+import { isMap } from '../../config/problems.ts';
+import { readText } from '../../config/read-text.ts';
+import { escapeReferences } from '../../config/references.ts';
+import type { Config } from '../../config/schema.ts';
+import { YamlFile } from '../../config/yaml-file.ts';
+import type { FileSourceOptions } from '../../sources/file/options.ts';
+
+/** Options as they are written in a configuration file. */
+type Written = Record<string, unknown>;
+
+export interface Trial {
+  readonly name: string;
+  readonly timeZone?: string;
+  readonly flows: Written;
+  readonly appenders: Record<string, Written>;
+  /** The source whose real lines are sampled. Without one, lines are made up. */
+  readonly source?: FileSourceOptions;
+  readonly baseDir: string;
+  readonly isOnArrival: boolean;
+}
+
+export function machineTrials(): Trial[] {
+  const trial = (name: string, options: Written, flows: Written = {}): Trial => {
+    const main = {
+      type: 'file',
+      fileName: 'out/app.log',
+      filePattern: 'out/app-%i.log',
+      sizeTrigger: '50MB',
+    };
+    return {
+      name,
+      flows,
+      appenders: { main: { ...main, ...options } },
+      baseDir: '.',
+      isOnArrival: name === 'copy',
+    };
+  };
+  return [
+    trial('copy', {}),
+    trial('prefix', { layout: '%d{ISO8601_PERIOD} [%c] %m%n' }),
+    trial('gzip', { filePattern: 'out/app-%i.log.gz', compressionLevel: 5 }),
+    trial('contains', { flow: 'errors' }, { errors: [{ filter: { contains: 'ERROR' } }] }),
+  ];
+}
+
+function at(data: unknown, ...path: string[]): Written {
+  const value = path.reduce((parent, key) => (isMap(parent) ? parent[key] : undefined), data);
+  return isMap(value) ? value : {};
+}
+
+/** Only a file appender keeps its own options. Any other would have effects, so a plain file takes its place. */
+function onScratch(name: string, written: Written): Written {
+  const { type, flow, layout, fileName, filePattern } = written;
+  if (type !== 'file') return { type: 'file', flow, layout, fileName: `out/${name}.log` };
+  const inside = (path: unknown): string | undefined =>
+    typeof path === 'string' && path !== '' ? `out/${name}/${path.replaceAll('..', '__')}` : undefined;
+  return { ...written, fileName: inside(fileName), filePattern: inside(filePattern), group: undefined };
+}
+
+/** The data of a valid file, fit to be saved in another folder and read again. */
+function movable(file: string): unknown {
+  const baseDir = dirname(resolve(file));
+  const { data } = new YamlFile(readText(file), baseDir);
+  for (const step of Object.values(at(data, 'flows')).flat()) {
+    if (!isMap(step) || step.module === undefined) continue;
+    const module = isMap(step.module) ? step.module : { path: step.module };
+    const [path, local] = [String(module.path), resolve(baseDir, String(module.path))];
+    step.module = { ...module, path: createRequire(resolve(file)).resolve(existsSync(local) ? local : path) };
+  }
+  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
+    typeof value === 'string' ? escapeReferences(value) : value,
+  );
+}
+
+function trialsOf(config: Config, written: unknown): Trial[] {
+  return Object.entries(config.forwarders).flatMap(([name, forwarder]) => {
+    const appenders = Object.entries(forwarder.appenders)
+      .filter(([, appender]) => appender.enabled)
+      .map(([key]) => [key, onScratch(key, at(written, 'forwarders', name, 'appenders', key))] as const);
+    if (!forwarder.enabled || appenders.length === 0) return [];
+    const files = forwarder.sources
+      .map((key) => config.sources[key])
+      .filter((source) => source?.type === 'file');
+    return {
+      name,
+      timeZone: config.timeZone,
+      flows: at(written, 'flows'),
+      appenders: Object.fromEntries(appenders),
+      // A flow may rely on the fields that only container logs have.
+      source: files.find((source) => source.format !== 'lines') ?? files[0],
+      baseDir: config.baseDir,
+      isOnArrival: forwarder.schedule.kind === 'on-arrival',
+    };
+  });
+}
+
+export async function configuredTrials(file: string): Promise<Trial[]> {
+  return trialsOf(await loadConfig(file), movable(file));
+}
