@@ -1,22 +1,13 @@
 // The files in config/, each run by the real command on a copy.
-import { execFile } from 'node:child_process';
 import { appendFileSync, readdirSync, readFileSync, truncateSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { logLines, writeLog } from '../src/cli/bench/log-lines.ts';
-import { builtFile } from '../src/platform/built.ts';
-import { folderWith } from './config/support.ts';
+import { folderWith, skidway } from './config/support.ts';
 
 const MB = 1024 ** 2;
 const HOUR_MS = 3_600_000;
-
-function skidway(args, env = {}) {
-  return promisify(execFile)(process.execPath, [builtFile('skidway.js'), ...args], {
-    env: { ...process.env, ...env },
-  });
-}
 
 /** A copy of an example, beside `files`. */
 function example(name, files = {}) {
@@ -26,7 +17,7 @@ function example(name, files = {}) {
     log: join(folder, 'logs/app.log'),
     out: (file) => join(folder, 'out', file),
     outputs: () => readdirSync(join(folder, 'out')).sort(),
-    run: (env) => skidway(['run', '--once', '-c', join(folder, 'skidway.yaml')], env),
+    run: () => skidway(['run', '--once', '-c', join(folder, 'skidway.yaml')]),
   };
 }
 

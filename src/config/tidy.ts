@@ -14,6 +14,9 @@ const BOOLEANS = new Map([
 const keepsEmpty = (path: PropertyKey[]): boolean =>
   path.length > 1 && (path[0] === 'flows' || (path[4] === 'options' && path.length > 5));
 
+const isComponentType = (path: PropertyKey[]): boolean =>
+  path[0] === 'sources' ? path[2] === 'type' : path[0] === 'forwarders' && path[4] === 'type';
+
 /**
  * A copy that shares nothing, in which empty values are unset. Their keys stay, so that a misspelt one is still
  * reported. If there are problems, the copy is incomplete.
@@ -29,6 +32,7 @@ export function tidy(data: unknown): { data: unknown; problems: Problem[] } {
     if (path.at(-1) === '__proto__') problems.push({ path, message: 'this name is reserved', inKey: true });
     else if (path.length > MAX_DEPTH)
       problems.push({ path, message: `nested more than ${MAX_DEPTH} levels deep` });
+    else if (isComponentType(path) && typeof value === 'string') return value.trim().toLowerCase();
     else if (Array.isArray(value)) return value.map((item, index) => copy(item, [...path, index]));
     else if (isMap(value)) {
       return Object.fromEntries(

@@ -133,6 +133,9 @@ export class YamlFile {
     if (typeof written !== 'string') return;
     try {
       if (written.includes('\uFFFD')) throw new Error('this is not valid UTF-8: save the file as UTF-8');
+      if (scalar.type === 'PLAIN' && /^[“‘„].*[”’“]$/.test(written)) {
+        throw new Error(`YAML takes curly quotes for part of the value: type straight ones (" or ')`);
+      }
       if (!written.includes('${')) return;
       const foreign = isPath ? foreignReferenceIn(written) : undefined;
       if (foreign) throw new Error(`"${foreign}" is not a reference: write \${env:NAME} or \${file:PATH}`);

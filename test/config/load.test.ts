@@ -67,6 +67,10 @@ describe('values as people type them', () => {
     expect((await load(yaml)).forwarders.f.sources).toEqual(['007']);
   });
 
+  test('a type is read in any letter case', async () => {
+    expect((await appenderIn(withAppender().replaceAll('type: file', 'type: File'))).type).toBe('file');
+  });
+
   test('empty text stays in a flow', async () => {
     const { flows } = await load('flows: { e: [{ set: { note: "" } }] }');
     expect(flows.e).toEqual([{ set: { note: '' } }]);

@@ -54,6 +54,8 @@ test.each([
   ['sources:\n  a:\n    paths: *.log', '3:12: a glob or cron line that starts with "*" needs quotes'],
   ['schedule: */5 * * * *', 'starts with "*" needs quotes'],
   ['a: { layout: %d{HH} %m%n }', '1:14: a pattern that starts with "%" needs quotes'],
+  ['stateDir: “state”', '1:11: YAML takes curly quotes for part of the value'],
+  ['stateDir:\u00A0a\nflows: {}', '1:1: this line holds a no-break space'],
   ['layout: [%c] %m%n', 'needs quotes'],
   ['a: { b: ${env:B} }', 'inside [ ] or { }, a ${...} needs quotes'],
   ['stateDir: "C:\\logs"', "put a regex or a Windows path in 'single quotes'"],

@@ -1,8 +1,11 @@
+import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
+import { builtFile } from '../../src/platform/built.ts';
 import { UsageError } from '../../src/platform/errors.ts';
 
 /** A folder that holds `files` until the test ends. */
@@ -43,4 +46,11 @@ ${lines.map((line) => `        ${line}\n`).join('')}`;
 
 export async function appenderIn(yaml, files = {}) {
   return (await load(yaml, files)).forwarders.f.appenders.a;
+}
+
+/** Runs the real command. */
+export function skidway(args, env = {}) {
+  return promisify(execFile)(process.execPath, [builtFile('skidway.js'), ...args], {
+    env: { ...process.env, ...env },
+  });
 }
