@@ -25,6 +25,7 @@ interface Piece {
   readonly read?: (text: string) => number | undefined;
 }
 
+const MAX_LENGTH = 256;
 const DAY_MS = 86_400_000;
 /** A time with no year may lie this far ahead before it is taken for last year's. */
 const MAX_AHEAD_MS = 31 * DAY_MS;
@@ -62,7 +63,7 @@ const anyName = (names: readonly string[]): string =>
 /** Reads the whole text, in any letter case and with any run of spaces for a space. */
 export function compileDateParser(pattern: string, zone: TimeZone): DateParser {
   if (pattern === 'UNIX' || pattern === 'UNIX_MILLIS') return epochParser(pattern === 'UNIX' ? 1000 : 1);
-  const tokens = dateTokens(pattern, 'GyuMLDdEaHkKhmsSnzZXx');
+  const tokens = dateTokens(pattern.trim(), 'GyuMLDdEaHkKhmsSnzZXx');
   const pieces = tokens.map((token, index) => pieceOf(token, typeof tokens[index + 1] === 'object'));
   const captures = pieces.filter((piece) => piece.part !== undefined);
   const has = (part: Part): boolean => captures.some((piece) => piece.part === part);
@@ -73,14 +74,17 @@ export function compileDateParser(pattern: string, zone: TimeZone): DateParser {
       `"${pattern}" has a 12-hour clock but no AM or PM: write HH for hours, or add the letter a`,
     );
   }
+  if (has('dayOfYear') && has('month')) {
+    throw new Error(`D in "${pattern}" is the day of the year: write dd for the day of the month`);
+  }
   const source = pieces.map((piece) => (piece.part ? `(${piece.source})` : `(?:${piece.source})`)).join('');
-  const regex = new RegExp(`^\\s*${source}\\s*$`, 'i');
+  const regex = new RegExp(`^${source}$`, 'i');
   const slots = captures.map(({ part, read = Number }) => ({ at: PARTS.indexOf(part!), read }));
   const dated = has('year') || has('month') || has('day') || has('dayOfYear');
   const [hasYear, hasOffset, hasHalfDay] = [has('year'), has('offsetMs'), has('halfDay')];
 
-  return (text, nowMs) => {
-    const match = regex.exec(text);
+  return remembering((text, nowMs) => {
+    const match = text.length > MAX_LENGTH ? null : regex.exec(text.trim());
     if (match === null) return undefined;
     const values = [0, 1, 1, 1, 0, 0, 0, 0, 0, 0] as [number, ...number[]];
     for (let index = 0; index < slots.length; index++) {
@@ -110,6 +114,15 @@ export function compileDateParser(pattern: string, zone: TimeZone): DateParser {
     if (date === undefined) return undefined;
     const wallMs = date + (dayOfYear - 1) * DAY_MS + time + ms;
     return hasOffset ? wallMs - offsetMs : instantOf(wallMs, zone);
+  });
+}
+
+/** Neighbouring records often bear the same time. */
+function remembering(parse: DateParser): DateParser {
+  let last = { text: '', nowMs: NaN, epochMs: undefined as number | undefined };
+  return (text, nowMs) => {
+    if (text !== last.text || nowMs !== last.nowMs) last = { text, nowMs, epochMs: parse(text, nowMs) };
+    return last.epochMs;
   };
 }
 

@@ -4,22 +4,25 @@ import { newEntry, type Entry } from '../layout/entry.ts';
 import type { Records } from '../pipeline/batch.ts';
 import { decodeKeepingBytes } from './raw-bytes.ts';
 
+/** How a message differs from ASCII. `raw` ones hold bytes that are not UTF-8. */
+export type Oddity = 'unicode' | 'raw';
+
 /** The messages of a batch as text. */
 export interface Messages {
   readonly texts: readonly string[];
-  /** The few that are not ASCII, by index. `raw` ones hold bytes that are not UTF-8. */
-  readonly special: ReadonlyMap<number, 'unicode' | 'raw'>;
+  /** The few that are not ASCII, by index. */
+  readonly oddities: ReadonlyMap<number, Oddity>;
 }
 
 /** ASCII lines are slices of one latin1 string, which costs far less than decoding. */
 export function messagesOf({ bytes, ends }: Records): Messages {
   const texts: string[] = [];
-  const special = new Map<number, 'unicode' | 'raw'>();
+  const oddities = new Map<number, Oddity>();
 
   const decode = (start: number, end: number): string => {
     const text = bytes.toString('utf8', start, end);
     const raw = text.includes('\ufffd') && !isUtf8(bytes.subarray(start, end));
-    special.set(texts.length, raw ? 'raw' : 'unicode');
+    oddities.set(texts.length, raw ? 'raw' : 'unicode');
     return raw ? decodeKeepingBytes(bytes.subarray(start, end)) : text;
   };
 
@@ -30,7 +33,7 @@ export function messagesOf({ bytes, ends }: Records): Messages {
       texts.push(ascii ? bytes.toString('latin1', start, end - 1) : decode(start, end - 1));
       start = end;
     }
-    return { texts, special };
+    return { texts, oddities };
   }
   for (let from = 0, to = 0; from < bytes.length; from = to) {
     to = endOfWindow(bytes, from);
@@ -42,7 +45,7 @@ export function messagesOf({ bytes, ends }: Records): Messages {
       start = Math.abs(end);
     }
   }
-  return { texts, special };
+  return { texts, oddities };
 }
 
 /** A record as its first step sees it. Steps replace nested values and never change them, so those can be shared. */

@@ -10,8 +10,10 @@ import { parseCondition } from './where/options.ts';
 
 export { expandFlow, flowProblems, setsTimestamp } from './analysis.ts';
 
+const FIXED_ORIGIN = "a record's origin cannot be changed";
+
 const name = z.string().trim().min(1, 'write the name of a field');
-const changeable = name.refine((text) => !ORIGIN_NAMES.includes(text), "a record's origin cannot be changed");
+const changeable = name.refine((text) => !ORIGIN_NAMES.includes(text), FIXED_ORIGIN);
 const scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'write text, in quotes if need be' });
 const hasKeys = (value: object): boolean => Object.keys(value).length > 0;
 
@@ -43,12 +45,16 @@ const timestampOptions = z.strictObject({
 
 const setOptions = z
   .record(
-    changeable,
+    name,
     z.union([scalar, z.null(), z.strictObject({ pattern: patternOption })], {
       error: 'write text, a number, true, false or { pattern: "..." }',
     }),
   )
-  .refine(hasKeys, 'write at least one name and its value');
+  .refine(hasKeys, 'write at least one name and its value')
+  .superRefine((values, context) => {
+    for (const key of ORIGIN_NAMES)
+      if (key in values) context.addIssue({ code: 'custom', path: [key], message: FIXED_ORIGIN });
+  });
 
 const maskOptions = z
   .strictObject({

@@ -32,7 +32,8 @@ export async function compileRecipe({
   const wanted = allOf([layout.reads, encoding.routeBy ?? [], encoding.timestamps ? ['timestamp'] : []]);
   const stages = await compileStages(steps, { wanted, zone, baseDir });
   const guarded = [layout, ...stages].some((part) => part.guarded);
-  const guard = guarded ? new (await import('./guard.ts')).Guard() : undefined;
+  const couldRunAway = layout.guarded || stages.some((stage) => stage.guarded && !stage.linear);
+  const guard = couldRunAway ? new (await import('./guard.ts')).Guard() : undefined;
   const plan: Plan = { layout, encoding, thread: forwarder, guard };
 
   const byRecord = recordRenderer(stages, plan);

@@ -2,6 +2,7 @@
 import { RegExpParser, visitRegExpAST, type AST } from '@eslint-community/regexpp';
 
 const MAX_REQUIRED_TEXTS = 12;
+const MAX_SHORT_REPEAT = 32;
 
 function syntaxOf(regex: RegExp): AST.Pattern {
   return new RegExpParser().parsePattern(regex.source, 0, regex.source.length, { unicode: regex.unicode });
@@ -44,6 +45,40 @@ function requiredBySequence(elements: readonly AST.Element[]): string[] | undefi
     [run],
   );
   return shortest(best) > 0 ? best : undefined;
+}
+
+/**
+ * Whether the regex is sure to take linear time, so that it needs no deadline. That is so when it has no choice worth
+ * going back on: each repeat is of single characters and stops at one that it cannot match, or ends the regex. Unless
+ * the regex is anchored, it is tried at every position, so then only a repeat that ends it may be unbounded.
+ */
+export function isLinear(regex: RegExp): boolean {
+  if (regex.unicode) return false;
+  return syntaxOf(regex).alternatives.every((alternative) => {
+    const elements = alternative.elements.flatMap(ungrouped);
+    const anchored = !regex.multiline && elements[0]?.raw === '^';
+    return elements.every((element, index) => {
+      if (element.type === 'Assertion') return !('alternatives' in element);
+      if (element.type !== 'Quantifier') return isOneCharacter(element);
+      if (!isOneCharacter(element.element) || element.min > MAX_SHORT_REPEAT) return false;
+      const next = elements[index + 1];
+      if (next === undefined || element.min === element.max) return true;
+      if (!anchored && element.max > MAX_SHORT_REPEAT) return false;
+      if (next.type !== 'Character') return next.raw === '$' && index + 2 === elements.length;
+      return !new RegExp(element.element.raw, regex.flags).test(String.fromCharCode(next.value));
+    });
+  });
+}
+
+function ungrouped(element: AST.Element): AST.Element[] {
+  const isGroup = element.type === 'Group' || element.type === 'CapturingGroup';
+  const [only, other] = isGroup ? element.alternatives : [];
+  return only === undefined || other !== undefined ? [element] : only.elements.flatMap(ungrouped);
+}
+
+function isOneCharacter({ type, raw }: AST.Element): boolean {
+  // A lone backslash, as in `\c1`, is no regex by itself.
+  return raw !== '\\' && (type === 'Character' || type === 'CharacterClass' || type === 'CharacterSet');
 }
 
 /**

@@ -13,11 +13,11 @@ const OCTET = String.raw`(?:25[0-5]|2[0-4]\d|[01]?\d?\d)`;
 const IPV4 = new RegExp(String.raw`(?<!\d|\d\.)${OCTET}(?:\.${OCTET}){3}(?!\d|\.\d)`, 'g');
 const IPV6 = /(?<![\w.])(?:[\da-f]{0,4}:){2,8}(?:(?:\d{1,3}\.){3}\d{1,3}|[\da-f]{1,4})?(?!\w)/gi;
 /** Digits in groups, as far as they go: a card may have an expiry date or another card beside it. */
-const DIGIT_GROUPS = /(?<!\d)\d(?:[ -]?\d){12,200}(?!\d)/g;
+const DIGIT_GROUPS = /\d[\d -]{11,}\d/g;
 
 const SECRET_WORDS =
   'password|passwd|passphrase|pwd|secret|token|(?:api|access|private|secret)[_-]?key|authorization';
-const SECRET_VALUE = String.raw`\\"(?:[^\\]|\\[^"]){0,4096}|"(?:[^"\\]|\\.){0,4096}|'[^']{0,4096}|(?:(?:bearer|basic) )?[^\s"'&]+`;
+const SECRET_VALUE = String.raw`\\"[^\\]*(?:\\[^"][^\\]*)*|"[^"\\]*(?:\\.[^"\\]*)*|'[^']*|(?:(?:bearer|basic) )?[^\s"'&]+`;
 const SECRET = new RegExp(
   String.raw`((?:${SECRET_WORDS})\\?["']?\s{0,4}[=:]\s{0,4}|\bbearer )(${SECRET_VALUE})`,
   'gi',
@@ -54,15 +54,14 @@ function withoutCards(found: string, cover: string): string {
   const pieces = found.split(/([ -])/);
   const hidden = new Set<number>();
   for (let first = 0; first < pieces.length; first += 2) {
-    let digits = '';
+    let digits = pieces[first]!;
+    // A card's first group has at least four digits.
     for (
       let last = first;
-      last < pieces.length && digits.length < 19 && pieces[last]!.length + (last - first) >= 4;
-      last += 2
+      digits.length >= 4 && digits.length <= 19 && pieces[last];
+      digits += pieces[(last += 2)] ?? ''
     ) {
-      digits += pieces[last];
-      if (!isCardNumber(digits)) continue;
-      for (let at = first; at <= last; at++) hidden.add(at);
+      if (isCardNumber(digits)) for (let at = first; at <= last; at++) hidden.add(at);
     }
   }
   return pieces.map((piece, at) => (hidden.has(at) ? (hidden.has(at - 1) ? '' : cover) : piece)).join('');

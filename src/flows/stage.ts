@@ -8,6 +8,8 @@ export interface Stage {
   readonly reads: Names;
   /** Whether it runs a user's regex or code, or anything else that a record could make slow. */
   readonly guarded?: boolean;
+  /** Whether it is guarded, but proven to take linear time, so that it can do without a deadline. */
+  readonly linear?: boolean;
   /** Present on stages that change nothing, and whose verdict can be had, or narrowed, from the bytes alone. */
   readonly sieve?: Sieve;
 }

@@ -1,5 +1,6 @@
 // How steps put values into an entry by name, and take them out.
 import { pathOf, textOf, valueAt, type Entry, type Names, type Path } from '../layout/entry.ts';
+import { unrolled } from '../layout/unrolled.ts';
 import type { Fields, FieldValue } from '../platform/record.ts';
 import type { TimeZone } from '../platform/time-zone.ts';
 import { readInstant } from './instant.ts';
@@ -10,27 +11,28 @@ export type Writer = (entry: Entry, value: FieldValue) => void;
 /** Lists and objects may nest this deep. */
 export const MAX_DEPTH = 100;
 
-/** A slot takes the text of any value but `null`. A timestamp that cannot be read stays a field. */
-export function put(entry: Entry, name: string, value: FieldValue, zone: TimeZone): void {
-  const writeSlot = SLOT_WRITERS.get(name);
-  if (writeSlot === undefined) entry.fields[name] = value;
-  else if (value !== null) writeSlot(entry, value, zone);
+/** Gives nothing for a field. A slot takes the text of any value but `null`. */
+function slotWriterOf(name: string, zone: TimeZone): Writer | undefined {
+  switch (name) {
+    case 'message':
+      return (entry, value) => void (value !== null && (entry.message = textOf(value)));
+    case 'level':
+      return (entry, value) => void (value !== null && (entry.level = textOf(value)));
+    case 'logger':
+      return (entry, value) => void (value !== null && (entry.logger = textOf(value)));
+    case 'thread':
+      return (entry, value) => void (value !== null && (entry.thread = textOf(value)));
+    case 'timestamp':
+      return (entry, value) => {
+        const epochMs = readInstant(value, zone);
+        if (epochMs !== undefined) setTime(entry, epochMs, value as Entry['writtenTime']);
+        // A time that cannot be read stays a field, for a `timestamp` step to find.
+        else if (value !== null) entry.fields['timestamp'] = value;
+      };
+    default:
+      return undefined;
+  }
 }
-
-const SLOT_WRITERS = new Map<string, (entry: Entry, value: FieldValue, zone: TimeZone) => void>([
-  ['message', (entry, value) => void (entry.message = textOf(value))],
-  ['level', (entry, value) => void (entry.level = textOf(value))],
-  ['logger', (entry, value) => void (entry.logger = textOf(value))],
-  ['thread', (entry, value) => void (entry.thread = textOf(value))],
-  [
-    'timestamp',
-    (entry, value, zone) => {
-      const epochMs = readInstant(value, zone);
-      if (epochMs === undefined) entry.fields['timestamp'] = value;
-      else setTime(entry, epochMs, value as Entry['writtenTime']);
-    },
-  ],
-]);
 
 export function setTime(entry: Entry, epochMs: number, written?: Entry['writtenTime']): void {
   entry.timestamp = epochMs;
@@ -38,11 +40,17 @@ export function setTime(entry: Entry, epochMs: number, written?: Entry['writtenT
   if (entry.fields['timestamp'] !== undefined) delete entry.fields['timestamp'];
 }
 
-/** Does what `put` does, for a name that is known beforehand. */
 export function writerOf(name: string, zone: TimeZone): Writer {
-  const writeSlot = SLOT_WRITERS.get(name);
-  if (writeSlot === undefined) return (entry, value) => void (entry.fields[name] = value);
-  return (entry, value) => void (value !== null && writeSlot(entry, value, zone));
+  return slotWriterOf(name, zone) ?? ((entry, value) => void (entry.fields[name] = value));
+}
+
+/** Gives each writer the value at its index, unless either is missing. */
+export function writingAll(
+  writers: readonly (Writer | undefined)[],
+): (entry: Entry, values: readonly (FieldValue | undefined)[]) => void {
+  const termOf = (name: string, writer: Writer | undefined, index: number): string =>
+    writer ? `extra[${index}] === undefined || ${name}(entry, extra[${index}])` : 'true';
+  return unrolled(writers, termOf, ',') as ReturnType<typeof writingAll>;
 }
 
 /** The keys that a parser must set so that all of `names` can be read: `a.b` needs `a.b` and `a`. */

@@ -5,6 +5,7 @@ import { abbreviator } from './abbreviation.ts';
 import { compileDateFormat } from './date-format.ts';
 import { allOf, readerOf, textOf, type Entry, type Names } from './entry.ts';
 import { escaper } from './escapes.ts';
+import { unrolled } from './unrolled.ts';
 import { replacementFor, userRegex } from './user-regex.ts';
 
 /** Something that prints a record, or a part of one. */
@@ -129,20 +130,10 @@ export function mapped({ print, reads, guarded }: Printer, change: (text: string
   return { print: (entry) => change(print(entry)), reads, guarded };
 }
 
-/** A generated function gives each part a call site of its own, which lets V8 inline it. No text enters its source. */
 export function joined(parts: readonly Printer[]): Printer {
-  const terms = parts.map((part, index) => (part.literal === undefined ? `p${index}(entry)` : `p${index}`));
-  // oxlint-disable-next-line typescript/no-implied-eval
-  const make = new Function(
-    ...parts.map((_, index) => `p${index}`),
-    `return (entry) => ${terms.join(' + ') || "''"};`,
-  );
-  return {
-    print: (make as (...values: unknown[]) => Printer['print'])(
-      ...parts.map((part) => part.literal ?? part.print),
-    ),
-    ...needsOf(parts),
-  };
+  const values = parts.map((part) => part.literal ?? part.print);
+  const print = unrolled(values, (name, value) => (typeof value === 'string' ? name : `${name}(entry)`), '+');
+  return { print: print as Printer['print'], ...needsOf(parts) };
 }
 
 function needsOf(parts: readonly Printer[]): Pick<Printer, 'reads' | 'guarded'> {

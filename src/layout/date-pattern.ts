@@ -46,6 +46,7 @@ export function dateTokens(pattern: string, letters: string): DateToken[] {
 }
 
 function adviceFor(pattern: string, letter: string, letters: string): string {
+  if (letter === 'Y') return 'it is the year of the week, so write yyyy';
   const start = pattern.toUpperCase().replaceAll(/[^A-Z\d]/g, '');
   const names = [...NAMED_FORMATS.keys(), 'UNIX', 'UNIX_MILLIS'];
   const meant =

@@ -8,7 +8,7 @@ export const patternOption = z.string().superRefine((pattern, context) => {
   try {
     compileLayout(pattern, timeZoneNamed('UTC'));
   } catch (error) {
-    context.addIssue(describeError(error));
+    context.addIssue({ code: 'custom', message: describeError(error) });
   }
 });
 

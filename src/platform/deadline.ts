@@ -5,6 +5,7 @@ export class DeadlineExceeded extends Error {
 }
 
 let runner: { script: Script; context: Context } | undefined;
+let pending: (() => void) | undefined;
 
 /**
  * Runs synchronous work, and stops it after `ms` of wall time, even inside a regex. No `catch` or `finally` of the
@@ -12,15 +13,15 @@ let runner: { script: Script; context: Context } | undefined;
  * Each call starts a watchdog thread: guard a batch, not a record.
  */
 export function withDeadline<T>(ms: number, work: () => T): T {
-  const { script, context } = (runner ??= { script: new Script('work()'), context: createContext() });
+  runner ??= { script: new Script('run()'), context: createContext({ run: () => pending?.() }) };
   let finished: { result: T } | undefined;
-  context['work'] = () => void (finished = { result: work() });
+  pending = () => void (finished = { result: work() });
   try {
-    script.runInContext(context, { timeout: Math.max(1, Math.ceil(ms)), displayErrors: false });
+    runner.script.runInContext(runner.context, { timeout: Math.max(1, Math.ceil(ms)), displayErrors: false });
   } catch (error) {
     if (!isTimeout(error)) throw error;
   } finally {
-    context['work'] = undefined;
+    pending = undefined;
   }
   if (finished === undefined) throw new DeadlineExceeded(`still running after ${ms} ms`);
   return finished.result;

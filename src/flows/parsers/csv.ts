@@ -1,12 +1,14 @@
 import type { StageContext } from '../stage.ts';
-import { wantedWriterOf } from '../writers.ts';
+import { wantedWriterOf, writingAll } from '../writers.ts';
 import type { ParseOptions } from './options.ts';
 import type { Parser } from './parser.ts';
 
 /** A row must have a cell for each column. It may have more only if they are empty, as spreadsheets leave them. */
 export function csvParser(options: Extract<ParseOptions, { format: 'csv' }>, context: StageContext): Parser {
   const { columns, delimiter, skipHeader } = options;
-  const writers = columns.map((name) => (name === '' ? undefined : wantedWriterOf(name, context)));
+  const writeCells = writingAll(
+    columns.map((name) => (name === '' ? undefined : wantedWriterOf(name, context))),
+  );
   const header = columns.map(plain);
   const isHeader = (cells: readonly string[]): boolean =>
     cells.every(
@@ -17,7 +19,7 @@ export function csvParser(options: Extract<ParseOptions, { format: 'csv' }>, con
     const cells = cellsOf(text, delimiter, columns.length);
     if (cells?.length !== columns.length) return false;
     if (skipHeader && isHeader(cells)) return 'skip';
-    for (let index = 0; index < cells.length; index++) writers[index]?.(entry, cells[index]!);
+    writeCells(entry, cells);
     return true;
   };
 }

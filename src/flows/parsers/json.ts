@@ -1,6 +1,6 @@
 import type { Fields } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
-import { keysFor, writerOf } from '../writers.ts';
+import { keysFor, writerOf, writingAll } from '../writers.ts';
 import { JsonScanner } from './json-scanner.ts';
 import { parseJson } from './json-value.ts';
 import { keyWriter, type Parser } from './parser.ts';
@@ -20,14 +20,14 @@ export function jsonParser(context: StageContext): Parser {
   const keys = keysFor(context.wanted);
   const scanner = keys === 'all' ? undefined : JsonScanner.for([...keys]);
   if (scanner === undefined) return parseWhole;
-  const writers = scanner.keys.map((key) => writerOf(key, context.zone));
+  const writeValues = writingAll(scanner.keys.map((key) => writerOf(key, context.zone)));
   return (text, entry) => {
     const verdict = scanner.scan(text);
     if (verdict !== 'object') return verdict === 'unsure' && parseWhole(text, entry);
-    for (let index = 0; index < writers.length; index++) {
-      const value = scanner.valueAt(text, index);
-      if (value !== undefined) writers[index]!(entry, value);
-    }
+    writeValues(
+      entry,
+      scanner.keys.map((_, index) => scanner.valueAt(text, index)),
+    );
     return true;
   };
 }

@@ -1,7 +1,7 @@
-import type { Entry } from '../../layout/entry.ts';
-import type { FieldValue } from '../../platform/record.ts';
+import { TEXT_SLOTS, type Entry } from '../../layout/entry.ts';
+import type { Fields, FieldValue } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
-import { keysFor, put, wantedWriterOf, writerOf, type Writer } from '../writers.ts';
+import { keysFor, wantedWriterOf, writerOf, type Writer } from '../writers.ts';
 
 /** Fills the entry from the text. If it cannot, it leaves the entry as it was. `skip` is text that is no record. */
 export type Parser = (text: string, entry: Entry) => boolean | 'skip';
@@ -12,9 +12,20 @@ export function keyWriter({
   zone,
 }: StageContext): (entry: Entry, key: string, value: FieldValue) => void {
   const keys = keysFor(wanted);
-  if (keys === 'all') return (entry, key, value) => put(entry, key, value, zone);
-  const writers = new Map([...keys].map((key) => [key, writerOf(key, zone)]));
-  return (entry, key, value) => writers.get(key)?.(entry, value);
+  const known = keys === 'all' ? [...TEXT_SLOTS, 'timestamp'] : [...keys];
+  const writers = new Map(known.map((key) => [key, writerOf(key, zone)]));
+  return (entry, key, value) => {
+    const write = writers.get(key);
+    if (write) write(entry, value);
+    else if (keys === 'all') entry.fields[key] = value;
+  };
+}
+
+/** A name that is repeated gives a list. The values themselves are never lists. */
+export function addMember(members: Fields, name: string, value: FieldValue): void {
+  const earlier = members[name];
+  if (Array.isArray(earlier)) earlier.push(value);
+  else members[name] = earlier === undefined ? value : [earlier, value];
 }
 
 /** More digits than this stay text: turning them into a `bigint` and back takes more than linear time. */

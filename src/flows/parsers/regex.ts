@@ -1,8 +1,8 @@
 import { groupsOf, userRegex } from '../../layout/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
-import { capturingOnly } from '../regex-syntax.ts';
+import { capturingOnly, isLinear } from '../regex-syntax.ts';
 import type { StageContext } from '../stage.ts';
-import { wantedWriterOf, type Writer } from '../writers.ts';
+import { wantedWriterOf, writingAll, type Writer } from '../writers.ts';
 import type { Parser } from './parser.ts';
 
 export interface Capture {
@@ -23,6 +23,10 @@ export function regexParser(pattern: string, context: StageContext): Parser {
   );
 }
 
+export function isLinearPattern(pattern: string): boolean {
+  return isLinear(userRegex(pattern, 's'));
+}
+
 export function captureParser(whole: RegExp, captures: readonly Capture[], context: StageContext): Parser {
   const wanted = captures.flatMap(({ group, name, convert }) => {
     const store = wantedWriterOf(name, context);
@@ -31,14 +35,12 @@ export function captureParser(whole: RegExp, captures: readonly Capture[], conte
     return [{ group, write }];
   });
   const { regex, numbers } = capturingOnly(whole, new Set(wanted.map(({ group }) => group)));
-  const groups = wanted.map(({ group, write }) => ({ number: numbers.get(group) ?? 0, write }));
+  const writers = Array.from<Writer | undefined>({ length: groupsOf(regex).count + 1 });
+  for (const { group, write } of wanted) writers[numbers.get(group)!] = write;
+  const writeGroups = writingAll(writers);
   return (text, entry) => {
     const match = regex.exec(text);
-    if (match === null) return false;
-    for (const { number, write } of groups) {
-      const value = match[number];
-      if (value !== undefined) write(entry, value);
-    }
-    return true;
+    if (match !== null) writeGroups(entry, match);
+    return match !== null;
   };
 }

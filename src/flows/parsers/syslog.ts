@@ -5,7 +5,7 @@ import { readInstant } from '../instant.ts';
 import type { StageContext } from '../stage.ts';
 import { setTime } from '../writers.ts';
 import { SYSLOG_NAMES } from './fixed-names.ts';
-import { fixedWriters, type Parser } from './parser.ts';
+import { addMember, fixedWriters, type Parser } from './parser.ts';
 
 const FACILITIES = (
   'kern user mail daemon auth syslog lpr news uucp cron authpriv ftp ntp audit alert clock ' +
@@ -67,7 +67,7 @@ export function syslogParser(context: StageContext): Parser {
   };
 }
 
-/** Reads `-` or `[id name="value"]...`. `end` is -1 if it is neither. A name that is repeated gives a list. */
+/** Reads `-` or `[id name="value"]...`. `end` is -1 if it is neither. */
 function structuredData(text: string, start: number): { data?: Fields; end: number } {
   if (text[start] === '-') return { end: start + 1 };
   const data = newFields();
@@ -76,14 +76,12 @@ function structuredData(text: string, start: number): { data?: Fields; end: numb
     ELEMENT_START.lastIndex = at;
     const id = ELEMENT_START.exec(text)?.[1];
     if (id === undefined) return { end: -1 };
-    const element = (data[id] ??= newFields()) as Record<string, string | string[]>;
+    const element = (data[id] ??= newFields()) as Fields;
     at = PARAMETER.lastIndex = ELEMENT_START.lastIndex;
     for (let match; (match = PARAMETER.exec(text)); at = PARAMETER.lastIndex) {
       const [, name = '', escaped = ''] = match;
       const value = escaped.includes('\\') ? escaped.replaceAll(/\\(["\\\]])/g, '$1') : escaped;
-      const earlier = element[name];
-      if (Array.isArray(earlier)) earlier.push(value);
-      else element[name] = earlier === undefined ? value : [earlier, value];
+      addMember(element, name, value);
     }
     if (text[at++] !== ']') return { end: -1 };
   } while (text[at] === '[');

@@ -13,6 +13,7 @@ export async function filterStage(
   const { contains, matches, where } = options;
   const conditions: Condition[] = [];
   let required = contains;
+  let linear = false;
   if (contains) {
     const test = ({ message }: Entry): boolean => contains.some((text) => message.includes(text));
     conditions.push({ test, reads: ['message'], guarded: false });
@@ -20,7 +21,9 @@ export async function filterStage(
   if (matches !== undefined) {
     const regex = userRegex(matches);
     conditions.push({ test: (entry) => regex.test(entry.message), reads: ['message'], guarded: true });
-    if (keeping) required ??= (await import('../regex-syntax.ts')).requiredTexts(regex);
+    const { isLinear, requiredTexts } = await import('../regex-syntax.ts');
+    required ??= requiredTexts(regex);
+    linear = where === undefined && isLinear(regex);
   }
   if (where)
     conditions.push((await import('../where/condition.ts')).compileCondition(where.expression, zone));
@@ -33,6 +36,7 @@ export async function filterStage(
     apply: keeping ? holds : (entry) => !holds(entry),
     reads: allOf(conditions.map(({ reads }) => reads)),
     guarded: conditions.some(({ guarded }) => guarded),
+    linear,
     sieve: required && (keeping || exact) ? { texts: required, holding: keeping, exact } : undefined,
   };
 }

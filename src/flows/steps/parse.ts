@@ -18,7 +18,9 @@ export async function parseStage(options: ParseOptions, context: StageContext): 
     // A syslog time has no year, and takes it from the time that the record had.
     reads: options.format === 'syslog' ? [options.from, 'timestamp'] : [options.from],
     // The other parsers are our own, and take linear time.
-    guarded: ['regex', 'grok', 'xml'].includes(options.format),
+    guarded: options.format === 'regex' || options.format === 'grok',
+    linear:
+      options.format === 'regex' && (await import('../parsers/regex.ts')).isLinearPattern(options.pattern),
   };
 }
 
