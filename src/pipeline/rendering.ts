@@ -52,3 +52,15 @@ export interface Renderer {
    */
   render(records: Records, arrivalMs: number, scratch: Buffer): Rendered;
 }
+
+/** A renderer, on whichever thread suits each batch. */
+export interface Press {
+  /** Changes when the flow or layout does. */
+  readonly recipeHash: number;
+  /** Whether another batch could be started now. With none under way, `room` says when. */
+  hasRoom(): boolean;
+  room(): Promise<void>;
+  /** Whether starting a batch before the last is written gains anything. */
+  readonly isParallel: boolean;
+  render(records: Records, arrivalMs: number, scratch: Buffer): Promise<Rendered>;
+}

@@ -1,0 +1,131 @@
+// The bytes around a deflate stream. Zip libraries compress on one thread, so both formats are framed here.
+import type { Checksum } from '../ledger.ts';
+
+export interface Member extends Checksum {
+  readonly name: string;
+  readonly modified: Date;
+  readonly compressedLength: number;
+}
+
+export interface Container {
+  /** Its length depends only on the name and the plain length, so it can be written last. */
+  header(member: Member): Buffer;
+  trailer(member: Member): Buffer;
+}
+
+type Field = readonly [bytes: 1 | 2 | 4 | 8, value: number] | Buffer;
+
+function pack(...fields: Field[]): Buffer {
+  return Buffer.concat(
+    fields.map((field) => {
+      if (Buffer.isBuffer(field)) return field;
+      const wide = Buffer.alloc(8);
+      wide.writeBigUInt64LE(BigInt(field[1]));
+      return wide.subarray(0, field[0]);
+    }),
+  );
+}
+
+const DEFLATE = 8;
+const UNIX = 3;
+
+/** RFC 1952, with no name, since renumbering would leave it stale. */
+const gzip: Container = {
+  header: ({ modified }) =>
+    pack(
+      [2, 0x8b1f],
+      [1, DEFLATE],
+      [1, 0],
+      [4, Math.max(Math.floor(+modified / 1000), 0)],
+      [1, 0],
+      [1, UNIX],
+    ),
+  trailer: ({ crc, length }) => pack([4, crc], [4, length]),
+};
+
+/** Below 4 GB by more than deflate can ever add. */
+const ZIP64_FROM = 0xf000_0000;
+const IN_ZIP64 = 0xffff_ffff;
+const UTF8_NAMES = 0x800;
+const REGULAR_FILE_0640 = 0o100640 * 0x1_0000;
+
+/** The fields that the local header and the central directory share, and the name and extra field that end both. */
+function zipEntry({ name, modified, crc, length, compressedLength }: Member): {
+  fields: Buffer;
+  tail: Buffer;
+} {
+  const isLarge = length >= ZIP64_FROM;
+  const nameBytes = Buffer.from(name);
+  const extra = isLarge ? pack([2, 1], [2, 16], [8, length], [8, compressedLength]) : pack();
+  const time = (modified.getHours() << 11) | (modified.getMinutes() << 5) | (modified.getSeconds() >> 1);
+  const date =
+    (Math.max(modified.getFullYear() - 1980, 0) << 9) | ((modified.getMonth() + 1) << 5) | modified.getDate();
+  const sizes = isLarge ? pack([4, IN_ZIP64], [4, IN_ZIP64]) : pack([4, compressedLength], [4, length]);
+  const version = isLarge ? 45 : 20;
+  return {
+    fields: pack(
+      [2, version],
+      [2, UTF8_NAMES],
+      [2, DEFLATE],
+      [2, time],
+      [2, date],
+      [4, crc],
+      sizes,
+      [2, nameBytes.length],
+      [2, extra.length],
+    ),
+    tail: pack(nameBytes, extra),
+  };
+}
+
+/** PKWARE's APPNOTE, with one entry. */
+const zip: Container = {
+  header(member) {
+    const { fields, tail } = zipEntry(member);
+    return pack([4, 0x0403_4b50], fields, tail);
+  },
+  trailer(member) {
+    const { fields, tail } = zipEntry(member);
+    const directory = pack(
+      [4, 0x0201_4b50],
+      [1, 45],
+      [1, UNIX],
+      fields,
+      Buffer.alloc(6),
+      [4, REGULAR_FILE_0640],
+      [4, 0],
+      tail,
+    );
+    const at = zip.header(member).length + member.compressedLength;
+    const end = (offset: number): Buffer =>
+      pack([4, 0x0605_4b50], [4, 0], [2, 1], [2, 1], [4, directory.length], [4, offset], [2, 0]);
+    if (member.length < ZIP64_FROM) return pack(directory, end(at));
+    const end64 = pack(
+      [4, 0x0606_4b50],
+      [8, 44],
+      [2, 45],
+      [2, 45],
+      [8, 0],
+      [8, 1],
+      [8, 1],
+      [8, directory.length],
+      [8, at],
+    );
+    const locator = pack([4, 0x0706_4b50], [4, 0], [8, at + directory.length], [4, 1]);
+    return pack(directory, end64, locator, end(IN_ZIP64));
+  },
+};
+
+export const CONTAINERS = { '.gz': gzip, '.zip': zip };
+
+export const ZIP_HEADER_BYTES = 30;
+
+/** Where the first entry's data starts, given the start of a zip file, and whether it is deflated or stored. */
+export function firstZipEntry(header: Buffer): { start: number; storedLength: number | undefined } {
+  if (header.length < ZIP_HEADER_BYTES || header.readUInt32LE(0) !== 0x0403_4b50)
+    throw new Error('it is not a zip file');
+  return {
+    start: ZIP_HEADER_BYTES + header.readUInt16LE(26) + header.readUInt16LE(28),
+    storedLength: header.readUInt16LE(8) === DEFLATE ? undefined : header.readUInt32LE(18),
+  };
+}

@@ -1,0 +1,43 @@
+import type { FileAppenderOptions } from '../options.ts';
+
+export const DEFAULT_MAX_FILES = 10;
+
+/** Limits that are off are `Infinity`. Each applies to one route. */
+export interface Retention {
+  readonly numbering: 'max' | 'min' | 'nomax';
+  readonly maxFiles: number;
+  readonly maxAgeMs: number;
+  readonly maxTotalBytes: number;
+  /** Whether `maxFiles` is a default that the user never wrote. */
+  readonly isDefault: boolean;
+}
+
+export function retentionOf(options: FileAppenderOptions, hasIndex: boolean): Retention {
+  const { fileName, filePattern, fileIndex, maxFiles, maxAge, maxTotalSize } = options;
+  const counts = fileIndex !== 'nomax' && filePattern !== undefined;
+  const isDefault = counts && (maxFiles ?? maxAge ?? maxTotalSize) === undefined;
+  return {
+    // Only files with a real index that were rolled from a fixed name are ever renumbered.
+    numbering: counts && hasIndex && fileName !== undefined ? fileIndex : 'nomax',
+    maxFiles: isDefault ? DEFAULT_MAX_FILES : ((counts ? maxFiles : undefined) ?? Infinity),
+    maxAgeMs: maxAge ?? Infinity,
+    maxTotalBytes: maxTotalSize ?? Infinity,
+    isDefault,
+  };
+}
+
+export function deletesAnything({ maxFiles, maxAgeMs, maxTotalBytes }: Retention): boolean {
+  return Math.min(maxFiles, maxAgeMs, maxTotalBytes) < Infinity;
+}
+
+/** Options that Log4j accepts and passes over. They are accepted here too, but never in silence. */
+export function unusedOptions({ fileName, fileIndex, maxFiles }: FileAppenderOptions): string[] {
+  const notes = [];
+  if (fileIndex === 'nomax' && maxFiles !== undefined) {
+    notes.push('maxFiles deletes nothing, because fileIndex is nomax. Remove one of the two.');
+  }
+  if (fileIndex === 'min' && fileName === undefined) {
+    notes.push('fileIndex is min, but indexes count up, because with no fileName nothing is renamed.');
+  }
+  return notes;
+}

@@ -1,0 +1,62 @@
+// What a file appender will do, in words, for `check`.
+import { formatDuration, formatSize } from '../../platform/units.ts';
+import { unusedOptions } from './archives/retention.ts';
+import type { Settings } from './settings.ts';
+
+function rolling({ options, naming }: Settings): string {
+  const { sizeTrigger, timeTrigger, modulate, rollBy } = options;
+  const unit = naming.archive.calendar?.unit.replace('halfDay', 'half day');
+  const triggers = [];
+  if (sizeTrigger !== undefined) triggers.push(`once it is larger than ${formatSize(sizeTrigger)}`);
+  if (timeTrigger > 0) {
+    const every = timeTrigger === 1 ? `every ${unit}` : `every ${timeTrigger} ${unit}s`;
+    const clock =
+      rollBy === 'record' ? "the records' own timestamps" : 'the time at which records are forwarded';
+    triggers.push(`${every}${modulate ? ` (on multiples of ${timeTrigger})` : ''}, going by ${clock}`);
+  }
+  return triggers.length === 0
+    ? 'It never rolls, so it grows without limit.'
+    : `It rolls ${triggers.join(', and ')}.`;
+}
+
+function archiving({ options, naming, retention }: Settings, nowMs: number): string {
+  const example = naming.archivePath(
+    naming.archive.nameAt(nowMs, naming.routeBy.map((name) => `<${name}>`).join('/')),
+  );
+  const level = options.compressionLevel === undefined ? '' : ` at level ${options.compressionLevel}`;
+  const compressed = naming.compression ? `, compressed${level}` : '';
+  const order = !naming.archive.hasIndex
+    ? 'A name that is taken gets a counter.'
+    : `The newest has ${retention.numbering === 'min' ? 'index 1' : 'the highest index'}.`;
+  return `Archives are named like ${example}${compressed}. ${order}`;
+}
+
+function keeping({ retention, naming }: Settings): string {
+  const { maxFiles, maxAgeMs, maxTotalBytes, isDefault } = retention;
+  const limits = [];
+  if (maxFiles < Infinity) {
+    const counted = naming.active ? 'archives' : 'files, counting the one being written';
+    limits.push(`beyond the newest ${maxFiles} ${counted}${isDefault ? ' (the default)' : ''}`);
+  }
+  if (maxAgeMs < Infinity) limits.push(`${formatDuration(maxAgeMs)} after their last write`);
+  if (maxTotalBytes < Infinity)
+    limits.push(`while together they are larger than ${formatSize(maxTotalBytes)}`);
+  if (limits.length === 0) return 'No archive is ever deleted.';
+  return `Old archives are deleted ${limits.join(', and ')}${naming.routeBy.length > 0 ? ', for each route' : ''}.`;
+}
+
+export function explain(settings: Settings, nowMs: number): string[] {
+  const { options, naming, triggers } = settings;
+  const rolls = triggers.periods !== undefined || triggers.maxBytes < Infinity;
+  return [
+    naming.active ? `It writes to ${options.fileName}.` : `It writes straight to ${options.filePattern}.`,
+    ...(naming.routeBy.length > 0
+      ? [`Each ${naming.routeBy.join(' and ')} gets files of its own, up to ${options.maxRoutes}.`]
+      : []),
+    ...(options.append ? [] : ['Each start after a clean stop empties the file.']),
+    rolling(settings),
+    ...(rolls ? [archiving(settings, nowMs)] : []),
+    ...(options.filePattern === undefined ? [] : [keeping(settings)]),
+    ...unusedOptions(options).map((note) => `Note: ${note}`),
+  ];
+}

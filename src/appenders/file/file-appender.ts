@@ -1,0 +1,261 @@
+import { dirname } from 'node:path';
+import type { Appender, AppenderContext, Delivery, Ending } from '../../pipeline/appender.ts';
+import { Progress } from '../../pipeline/progress.ts';
+import { Mutex, Serial } from '../../platform/async.ts';
+import { Alarm } from '../../platform/clock.ts';
+import { makeFolder, statOf } from '../../platform/disk.ts';
+import { Journal } from '../../platform/journal.ts';
+import { lock, type Unlock } from '../../platform/lock.ts';
+import { Archiver } from './archives/archiver.ts';
+import { unusedOptions } from './archives/retention.ts';
+import { type Entry, type Intent, Ledger, marksOf, type Session } from './ledger.ts';
+import { groupIdOf } from './permissions.ts';
+import type { Settings } from './settings.ts';
+import { planStart, refuseToDeleteStrangers } from './starting.ts';
+import { DiskOpener } from './writing/opener.ts';
+import { Outputs } from './writing/outputs.ts';
+import { Recovery } from './writing/recovery.ts';
+import { WritePlan } from './writing/write-plan.ts';
+
+const CHECKPOINT_INTERVAL_MS = 1000;
+/** Syncing as the bytes come keeps the device busy beside the writes, and leaves little for the last sync. */
+const CHECKPOINT_BYTES = 32 * 1024 * 1024;
+/** If syncs stall, writing waits here, so that the journal and the time to recover stay bounded. */
+const MOST_PENDING_INTENTS = 20_000;
+const NO_BYTES = Buffer.alloc(0);
+
+/**
+ * Writes rolling files, exactly once.
+ *
+ * 1. Each batch is planned as steps, journalled as an intent, and only then written.
+ * 2. A checkpoint syncs the sources and outputs, and then saves the positions of the intents before it.
+ * 3. Files that were rolled before a checkpoint go to the archiver.
+ */
+export class FileAppender implements Appender {
+  readonly #settings: Settings;
+  readonly #context: AppenderContext;
+  readonly #ledger = new Ledger();
+  readonly #journal: Journal<Entry>;
+  readonly #outputs: Outputs;
+  readonly #archiver: Archiver;
+  readonly #writing = new Mutex();
+  readonly #checkpoints = new Serial(() => this.#checkpoint());
+  readonly #checkpointAlarm: Alarm;
+  readonly #rollAlarm: Alarm;
+  readonly #unlocks: Unlock[] = [];
+  /** How many of the pending intents are carried out. Only the last can be under way, or have failed. */
+  #performed = 0;
+  #unsyncedBytes = 0;
+  #phase: 'working' | 'failed' | 'closing' = 'working';
+
+  constructor(settings: Settings, context: AppenderContext) {
+    const { options, naming, retention } = settings;
+    const ledger = this.#ledger;
+    const permissions = { mode: options.fileMode, groupId: groupIdOf(options.group) };
+    const journal = new Journal(context, ledger);
+    this.#settings = settings;
+    this.#context = context;
+    this.#journal = journal;
+    this.#outputs = new Outputs(context.disk, ledger, permissions, options.randomAccess);
+    this.#archiver = new Archiver({
+      context,
+      ledger,
+      journal,
+      naming,
+      retention,
+      permissions,
+      level: options.compressionLevel,
+    });
+    this.#checkpointAlarm = new Alarm(context.clock, () => this.#inBackground(this.#checkpoints.run()));
+    this.#rollAlarm = new Alarm(context.clock, () => this.#inBackground(this.#rollDue('working')));
+  }
+
+  async open(): Promise<Progress> {
+    const { options, naming } = this.#settings;
+    const { disk, occasion } = this.#context;
+    const { phase, filePattern } = this.#ledger.session;
+    for (const path of naming.lockPaths) {
+      makeFolder(disk, dirname(path));
+      const clash = (holder: string): string =>
+        `${options.fileName ?? options.filePattern} is already being written by ${holder}. Stop that one, or choose another name.`;
+      this.#unlocks.push(lock(path, clash));
+    }
+    if (filePattern !== options.filePattern) refuseToDeleteStrangers(this.#settings, this.#ledger);
+    if (phase === 'running' || phase === 'suspect') await this.#recover();
+
+    const isFreshStart = occasion === 'start' && (phase === 'new' || phase === 'stopped');
+    const emptying = options.append ? false : isFreshStart ? true : undefined;
+    this.#journal.record({ session: this.#session('running'), emptying });
+    // Until this is durable, a power failure would leave a journal that says we stopped cleanly.
+    await this.#journal.sync();
+    for (const stage of planStart(this.#settings, this.#ledger, this.#context.clock.now())) {
+      const { steps } = await this.#plan(this.#context.clock.now(), stage);
+      await this.#carryOut({ steps }, NO_BYTES);
+    }
+    for (const note of unusedOptions(options)) this.#context.report('option-unused', note);
+    this.#archiver.wake();
+    this.#rollAlarm.ringWithin(0);
+    return this.#ledger.progress;
+  }
+
+  append({ provenance, rendered }: Delivery): Promise<void> {
+    return this.#writing.run(async () => {
+      const { naming, options } = this.#settings;
+      if (this.#archiver.isFull) await this.#archiver.roomInQueue();
+      if (this.#performed > MOST_PENDING_INTENTS) await this.#checkpoints.run();
+      const routes = rendered.runs?.map((run) => naming.routeOf(run.route)) ?? [];
+      const plan = await this.#plan(provenance.arrivalMs, (draft) => draft.write(rendered, routes));
+      await this.#carryOut(
+        { batch: provenance, recipeHash: this.#context.recipeHash, steps: plan.steps },
+        rendered.bytes,
+      );
+      if (plan.strays === 0) return;
+      const why = `their value is missing, too long, or past maxRoutes (${options.maxRoutes})`;
+      this.#context.report('route-overflow', `${plan.strays} records went to _other: ${why}.`, plan.strays);
+    });
+  }
+
+  async close(ending: Ending, deadline: AbortSignal): Promise<void> {
+    this.#phase = 'closing';
+    await this.#rollDue(ending);
+    await this.#checkpoints.run();
+    const giveUp = (): void => void this.#archiver.stop();
+    deadline.addEventListener('abort', giveUp);
+    if (deadline.aborted) giveUp();
+    try {
+      await this.#archiver.finish();
+    } catch (error) {
+      if (!deadline.aborted) throw error;
+    } finally {
+      deadline.removeEventListener('abort', giveUp);
+      await this.#archiver.stop();
+      this.#journal.record({ session: this.#session(ending === 'reload' ? 'reloading' : 'stopped') });
+      this.#journal.compact();
+    }
+  }
+
+  async abandon(): Promise<void> {
+    this.#phase = 'failed';
+    await this.#archiver.stop();
+    await this.#writing.run(() => this.#checkpoints.idle());
+    this.#checkpointAlarm.cancel();
+    this.#rollAlarm.cancel();
+    this.#outputs.close();
+    this.#journal.close();
+    for (const unlock of this.#unlocks.splice(0)) unlock();
+  }
+
+  #session(phase: Session['phase']): Session {
+    return { phase, bootId: this.#context.disk.bootId, filePattern: this.#settings.options.filePattern };
+  }
+
+  /** Drafts a plan. If somebody else has changed one of its files, that file is taken anew, as it is now. */
+  async #plan(nowMs: number, draft: (plan: WritePlan) => void): Promise<WritePlan> {
+    const { naming, triggers, writesLines } = this.#settings;
+    const { disk, report } = this.#context;
+    const ledger = this.#ledger;
+    const opener = new DiskOpener({ disk, naming, ledger, periods: triggers.periods, writesLines });
+    const plan = new WritePlan(ledger, naming, triggers, opener, nowMs);
+    draft(plan);
+    const changed = this.#outputs.changedAmong(plan.steps);
+    if (changed.length === 0) return plan;
+    // No pending intent may refer to a file that the ledger has forgotten.
+    await this.#checkpoints.run();
+    await this.#carryOut({ steps: changed.map(({ id }) => ({ drop: id })) }, NO_BYTES);
+    for (const { path } of changed) {
+      report(
+        'output-changed',
+        `${path} was moved, deleted or changed by somebody else. Writing goes on at its end.`,
+      );
+    }
+    return this.#plan(nowMs, draft);
+  }
+
+  #inBackground(work: Promise<void>): void {
+    work.catch(this.#context.fail);
+  }
+
+  async #recover(): Promise<void> {
+    const { session, pending, writing } = this.#ledger;
+    const { disk, report, secureSources } = this.#context;
+    const lostIntents =
+      this.#journal.condition === 'torn' &&
+      [...writing.values()].some((file) => (statOf(file.path)?.size ?? 0) > file.length);
+    const trustsWrites =
+      session.phase === 'running' &&
+      session.bootId === disk.bootId &&
+      !this.#settings.memory.syncFailed &&
+      !lostIntents;
+    const count = pending.length;
+    const entry = await new Recovery(this.#context, this.#ledger, this.#outputs, trustsWrites).run(
+      this.#settings.writesLines,
+    );
+    await secureSources();
+    await this.#syncOutputs();
+    this.#journal.record(entry);
+    this.#settings.memory.syncFailed = false;
+    report(
+      'recovered',
+      `Recovered from ${trustsWrites ? 'an interrupted run' : 'a power failure or a failed sync'}, with ${count} writes since the last checkpoint.`,
+    );
+  }
+
+  async #carryOut(intent: Intent, bytes: Buffer): Promise<void> {
+    if (!intent.batch && intent.steps.length === 0) return;
+    if (this.#phase === 'failed' || this.#performed < this.#ledger.pending.length)
+      throw new Error('An earlier write failed');
+    const rearranges = intent.steps.some((step) => !('fill' in step));
+    this.#journal.record({ intent });
+    // A power failure must not keep a rename or a new file and forget the intent that explains it.
+    if (rearranges) await this.#journal.sync();
+    this.#outputs.perform(intent.steps, bytes);
+    this.#performed += 1;
+    this.#unsyncedBytes += bytes.length;
+    this.#checkpointAlarm.ringWithin(
+      rearranges || this.#unsyncedBytes >= CHECKPOINT_BYTES ? 0 : CHECKPOINT_INTERVAL_MS,
+    );
+    if (!rearranges) return;
+    this.#rollAlarm.ringWithin(0);
+    for (const step of intent.steps) {
+      if ('roll' in step)
+        this.#context.report('rolled', `Rolled ${this.#ledger.files.get(step.roll)!.path}.`);
+    }
+  }
+
+  /** Rolls the files whose periods have ended in silence. */
+  #rollDue(occasion: Ending | 'working'): Promise<void> {
+    return this.#writing.run(async () => {
+      if (occasion === 'working' && this.#phase !== 'working') return;
+      const nowMs = this.#context.clock.now();
+      const plan = await this.#plan(nowMs, (draft) => draft.rollDue(occasion, this.#settings.createsEagerly));
+      await this.#carryOut({ steps: plan.steps }, NO_BYTES);
+      this.#rollAlarm.ringWithin(plan.nextDueMs - nowMs);
+    });
+  }
+
+  async #checkpoint(): Promise<void> {
+    const intents = this.#ledger.pending.slice(0, this.#performed);
+    if (intents.length === 0 || this.#phase === 'failed') return;
+    this.#unsyncedBytes = 0;
+    const results = await Promise.allSettled([this.#context.secureSources(), this.#syncOutputs()]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    this.#journal.record({ checkpoint: intents.length });
+    this.#performed -= intents.length;
+    this.#ledger.progress.sweep(this.#context.isKnown);
+    await this.#journal.sync();
+    this.#context.committed(new Progress(marksOf(intents)));
+    if (intents.some(({ steps }) => steps.some((step) => !('fill' in step)))) this.#archiver.wake();
+  }
+
+  async #syncOutputs(): Promise<void> {
+    try {
+      await this.#outputs.sync();
+    } catch (cause) {
+      // The kernel reports a lost write once, so a later sync would succeed without it. Only recovery can go on.
+      this.#phase = 'failed';
+      this.#settings.memory.syncFailed = true;
+      this.#journal.record({ session: { ...this.#ledger.session, phase: 'suspect' } });
+      throw new Error('Cannot sync the output', { cause });
+    }
+  }
+}

@@ -1,0 +1,131 @@
+// What an appender has written, in order, as another process can see it while rolls go on.
+import { type FileHandle, open } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isTaken, statOf } from '../../../platform/disk.ts';
+import { codeOf } from '../../../platform/errors.ts';
+import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
+import { type ArchiveRecord, type Ledger, readLedger } from '../ledger.ts';
+import type { Compression } from '../names/file-pattern.ts';
+import { compressionOf } from '../names/naming.ts';
+import type { Settings } from '../settings.ts';
+import { locate } from '../writing/outputs.ts';
+
+/** One file of output, wherever it is in its life. */
+export interface Piece {
+  /** The same through every rename, and through compression. */
+  readonly key: string;
+  readonly route: string;
+  readonly path: string;
+  readonly inode: number;
+  readonly mtimeMs: number | undefined;
+  readonly compression: Compression;
+  readonly state: 'writing' | 'rolled' | 'finished';
+  readonly record?: ArchiveRecord | undefined;
+}
+
+export interface Inventory {
+  readonly pieces: readonly Piece[];
+  /** Archives that were recorded and are not there, though retention did not take them. */
+  readonly missing: readonly string[];
+}
+
+/** The ledger learns of an archive plan's steps only after they are done, so they are looked up on disk. */
+function catchUp(ledger: Ledger): void {
+  const { moves = [], placements = [] } = ledger.plan ?? {};
+  const inodeOf = (stamp: string): string | undefined => stamp.split(':')[0];
+  const isDone = moves.map(({ from, stamp }) => String(statOf(from)?.ino) !== inodeOf(stamp));
+  ledger.apply({ moved: moves.filter((_, index) => isDone[index]) });
+  if (moves.length > 0) return;
+  for (const { id, to } of placements) {
+    if (to === undefined || !isTaken(to)) continue;
+    ledger.files.delete(id);
+    // Its checksum is not recorded yet, which a length of -1 stands for.
+    ledger.archives.set(to, { id, crc: 0, length: -1 });
+  }
+}
+
+function list({ naming, retention, options }: Settings, ledger: Ledger): Inventory {
+  catchUp(ledger);
+  const names = options.filePattern === undefined ? [] : [...namesOnDisk(naming)];
+  const pieces: Piece[] = oldestFirst(names, ledger, retention.numbering === 'min').map(
+    ({ path, name, stamp }) => {
+      const record = ledger.archives.get(path);
+      const stats = statOf(path);
+      return {
+        key: record ? String(record.id) : stamp,
+        route: name.route,
+        path,
+        inode: stats?.ino ?? -1,
+        mtimeMs: stats?.mtimeMs,
+        compression: compressionOf(path),
+        state: 'finished',
+        record: record && record.length >= 0 ? record : undefined,
+      };
+    },
+  );
+  const paths = new Set(pieces.map(({ path }) => path));
+  const missing = [...ledger.archives.keys()].filter(
+    (path) => !paths.has(path) && naming.archiveName(path) && !isTaken(path),
+  );
+  for (const file of ledger.files.values()) {
+    const path = file.sealed ? file.roll!.stagedPath : locate(file);
+    const stats = statOf(path);
+    // Until its predecessor is renamed, the file at this path is still that one.
+    if (!stats || paths.has(path) || (!file.sealed && path !== locate(file))) continue;
+    paths.add(path);
+    const state = file.sealed ? 'finished' : file.roll ? 'rolled' : 'writing';
+    pieces.push({
+      key: String(file.id),
+      route: file.route,
+      path,
+      inode: stats.ino,
+      mtimeMs: undefined,
+      compression: '',
+      state,
+    });
+  }
+  const unrecorded =
+    naming.routeBy.length === 0 && ledger.writing.size === 0 ? naming.activePath('') : undefined;
+  const stats = unrecorded === undefined || paths.has(unrecorded) ? undefined : statOf(unrecorded);
+  if (stats?.isFile()) {
+    pieces.push({
+      key: `@${stats.ino}`,
+      route: '',
+      path: unrecorded!,
+      inode: stats.ino,
+      mtimeMs: undefined,
+      compression: '',
+      state: 'writing',
+    });
+  }
+  return { pieces, missing };
+}
+
+function shapeOf({ nextId, plan, files }: Ledger): string {
+  return JSON.stringify([nextId, plan, [...files.values()].map(({ id, roll }) => [id, roll])]);
+}
+
+/** Lists again until no roll has come between the journal and the folder. */
+export async function takeInventory(settings: Settings, stateDir: string): Promise<Inventory> {
+  for (;;) {
+    const ledger = readLedger(stateDir);
+    const shape = shapeOf(ledger);
+    const inventory = list(settings, ledger);
+    if (shapeOf(readLedger(stateDir)) === shape) return inventory;
+    await sleep(5);
+  }
+}
+
+/** Undefined if the piece has moved since the inventory. */
+export async function openPiece({ path, inode, mtimeMs }: Piece): Promise<FileHandle | undefined> {
+  try {
+    const handle = await open(path);
+    const stats = await handle.stat();
+    if (stats.ino === inode && (mtimeMs ?? stats.mtimeMs) === stats.mtimeMs) return handle;
+    await handle.close();
+    return undefined;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}

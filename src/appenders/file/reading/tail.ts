@@ -1,0 +1,191 @@
+import type { FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { statOf } from '../../../platform/disk.ts';
+import { JOURNAL_NAME } from '../../../platform/journal-format.ts';
+import { readRange, unpack } from '../archives/unpack.ts';
+import type { Settings } from '../settings.ts';
+import { openPiece, type Piece, takeInventory } from './inventory.ts';
+
+export interface TailOptions {
+  /** How many of the last lines to begin with. `Infinity` is all. */
+  readonly lines: number;
+  readonly follow: boolean;
+  /** Only this route's files, by its values joined with `/`. */
+  readonly route?: string | undefined;
+}
+
+/** How far a piece has been given out. It outlasts the handle, since a piece may be compressed meanwhile. */
+interface Cursor {
+  offset: number;
+  open?: { readonly handle: FileHandle; readonly piece: Piece } | undefined;
+}
+
+const POLL_MS = 50;
+const INVENTORY_MS = 400;
+const BACKWARD_BYTES = 256 * 1024;
+/** With many routes, the rest are opened anew each time that they are read. */
+const MOST_KEPT_OPEN = 128;
+
+/** Where the last `wanted` lines of a piece begin, and how many of them it has. */
+async function findLastLines(
+  handle: FileHandle,
+  piece: Piece,
+  wanted: number,
+): Promise<{ offset: number; found: number }> {
+  const starts: number[] = [];
+  const collect = async (chunks: AsyncIterable<Buffer>, from: number): Promise<number> => {
+    let at = from;
+    for await (const chunk of chunks) {
+      for (let end = chunk.indexOf(10); end !== -1; end = chunk.indexOf(10, end + 1))
+        starts.push(at + end + 1);
+      if (starts.length > 2 * wanted + 1000) starts.splice(0, starts.length - wanted - 1);
+      at += chunk.length;
+    }
+    return at;
+  };
+  let length = piece.compression
+    ? await collect(unpack(handle, piece.compression), 0)
+    : (await handle.stat()).size;
+  for (let span = BACKWARD_BYTES; !piece.compression; span *= 4) {
+    starts.length = 0;
+    const from = Math.max(length - span, 0);
+    length = await collect(readRange(handle, from, length), from);
+    if (from === 0 || starts.length > wanted) break;
+  }
+  const lineStarts = [0, ...starts].filter((start) => start < length).slice(-wanted);
+  return wanted === 0
+    ? { offset: length, found: 0 }
+    : { offset: lineStarts[0] ?? 0, found: lineStarts.length };
+}
+
+/** Gives an appender's output in order, across archives and rolls, without missing or repeating a line. */
+export class Tail {
+  readonly #settings: Settings;
+  readonly #stateDir: string;
+  readonly #options: TailOptions;
+  readonly #cursors = new Map<string, Cursor>();
+  #done = new Set<string>();
+
+  constructor(settings: Settings, stateDir: string, options: TailOptions) {
+    this.#settings = settings;
+    this.#stateDir = stateDir;
+    this.#options = options;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
+    try {
+      while (!(await this.#skipToLastLines())) this.#done.clear();
+      for (;;) {
+        const journalTime = this.#journalTime();
+        if (!(yield* this.#readAll(await this.#pieces()))) continue;
+        if (!this.#options.follow) return;
+        // Open files are cheap to follow; the journal is read again only when it has changed, and not too often.
+        for (
+          let waitedMs = 0;
+          waitedMs < INVENTORY_MS || this.#journalTime() === journalTime;
+          waitedMs += POLL_MS
+        ) {
+          await sleep(POLL_MS);
+          for (const cursor of this.#cursors.values()) yield* this.#read(cursor, false);
+        }
+      }
+    } finally {
+      for (const { open } of this.#cursors.values()) await open?.handle.close();
+    }
+  }
+
+  #journalTime(): string {
+    const stats = statOf(join(this.#stateDir, JOURNAL_NAME));
+    return `${stats?.mtimeMs}:${stats?.size}`;
+  }
+
+  async #pieces(): Promise<Piece[]> {
+    const { route } = this.#options;
+    const wanted = route === undefined ? undefined : this.#settings.naming.routeOf(route.split('/'));
+    const { pieces } = await takeInventory(this.#settings, this.#stateDir);
+    return pieces.filter((piece) => wanted === undefined || piece.route === wanted || piece.route === route);
+  }
+
+  /** False if a roll got in the way. */
+  async #skipToLastLines(): Promise<boolean> {
+    let wanted = this.#options.lines;
+    for (const piece of wanted === Infinity ? [] : (await this.#pieces()).toReversed()) {
+      if (wanted === 0 && piece.state === 'finished') {
+        this.#done.add(piece.key);
+        continue;
+      }
+      const handle = await openPiece(piece);
+      if (!handle) return false;
+      const { offset, found } = await findLastLines(handle, piece, wanted).finally(() => handle.close());
+      this.#cursors.set(piece.key, { offset });
+      wanted -= found;
+    }
+    return true;
+  }
+
+  /** False if a piece had moved, so that the rest must wait for a new inventory. */
+  async *#readAll(pieces: readonly Piece[]): AsyncGenerator<Buffer, boolean> {
+    const keys = new Set(pieces.map(({ key }) => key));
+    this.#done = new Set([...this.#done].filter((key) => keys.has(key)));
+    for (const [key, cursor] of this.#cursors) {
+      if (keys.has(key)) continue;
+      // Retention has taken it, or the appender has taken the same file anew.
+      yield* this.#read(cursor, true);
+      const heir = pieces.find(
+        (piece) => piece.inode === cursor.open?.piece.inode && !this.#cursors.has(piece.key),
+      );
+      if (heir)
+        this.#cursors.set(heir.key, { offset: Math.min(cursor.offset, statOf(heir.path)?.size ?? 0) });
+      await this.#forget(key);
+    }
+    for (const piece of pieces) {
+      if (this.#done.has(piece.key)) continue;
+      const cursor = this.#cursors.get(piece.key) ?? { offset: 0 };
+      this.#cursors.set(piece.key, cursor);
+      if (!cursor.open) {
+        const handle = await openPiece(piece);
+        if (!handle) return false;
+        cursor.open = { handle, piece };
+      }
+      yield* this.#read(cursor, piece.state === 'finished');
+      if (piece.state === 'finished') {
+        this.#done.add(piece.key);
+        await this.#forget(piece.key);
+      } else if (this.#cursors.size > MOST_KEPT_OPEN) {
+        await cursor.open.handle.close();
+        cursor.open = undefined;
+      }
+    }
+    return true;
+  }
+
+  /** From a file that may be in the middle of a write, only whole lines are given. */
+  async *#read(cursor: Cursor, isFinished: boolean): AsyncGenerator<Buffer> {
+    if (!cursor.open) return;
+    const { handle, piece } = cursor.open;
+    let skip = piece.compression ? cursor.offset : 0;
+    let held: Buffer[] = [];
+    try {
+      for await (const whole of piece.compression
+        ? unpack(handle, piece.compression)
+        : readRange(handle, cursor.offset, Infinity)) {
+        const chunk = whole.subarray(skip);
+        skip = Math.max(skip - whole.length, 0);
+        const end = isFinished || !this.#settings.writesLines ? chunk.length : chunk.lastIndexOf(10) + 1;
+        for (const bytes of end > 0 ? [...held, chunk.subarray(0, end)] : []) {
+          cursor.offset += bytes.length;
+          yield bytes;
+        }
+        held = [...(end > 0 ? [] : held), chunk.subarray(end)];
+      }
+    } catch (cause) {
+      throw new Error(`Cannot read ${piece.path}`, { cause });
+    }
+  }
+
+  async #forget(key: string): Promise<void> {
+    await this.#cursors.get(key)?.open?.handle.close();
+    this.#cursors.delete(key);
+  }
+}

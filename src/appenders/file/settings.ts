@@ -1,0 +1,43 @@
+import { type Retention, retentionOf } from './archives/retention.ts';
+import { Naming } from './names/naming.ts';
+import type { FileAppenderOptions } from './options.ts';
+import { Periods } from './writing/periods.ts';
+import type { Triggers } from './writing/write-plan.ts';
+
+/** A file appender's options, compiled. */
+export interface Settings {
+  readonly options: FileAppenderOptions;
+  readonly naming: Naming;
+  readonly triggers: Triggers;
+  readonly retention: Retention;
+  /** Whether each record ends in a line break, so that a file that does not is torn. */
+  readonly writesLines: boolean;
+  /** Whether the file is there before any record. With routes, or no fixed name, only a record can say which file. */
+  readonly createsEagerly: boolean;
+  /** What one opening tells the next, for when the journal cannot be written. */
+  readonly memory: { syncFailed: boolean };
+}
+
+export function settingsOf(
+  options: FileAppenderOptions,
+  baseDir: string,
+  timeZone: string | undefined,
+): Settings {
+  const { layout, timeTrigger, modulate, maxRoutes } = options;
+  const naming = new Naming(options, baseDir, timeZone);
+  const { calendar, hasIndex } = naming.archive;
+  return {
+    options,
+    naming,
+    triggers: {
+      maxBytes: options.sizeTrigger ?? Infinity,
+      periods: calendar && timeTrigger > 0 ? new Periods(calendar, timeTrigger, modulate) : undefined,
+      byRecord: options.rollBy === 'record',
+      maxRoutes,
+    },
+    retention: retentionOf(options, hasIndex),
+    writesLines: typeof layout !== 'string' || /(?:%n|\\n|\n)$/.test(layout),
+    createsEagerly: !options.createOnDemand && naming.active !== undefined && naming.routeBy.length === 0,
+    memory: { syncFailed: false },
+  };
+}

@@ -1,0 +1,119 @@
+import { fstatSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { inParallel } from '../../../platform/async.ts';
+import {
+  type Disk,
+  isTaken,
+  O_APPEND,
+  O_WRONLY,
+  statOf,
+  syncPath,
+  writeFully,
+} from '../../../platform/disk.ts';
+import { OpenFiles } from '../../../platform/open-files.ts';
+import type { Ledger, OutputFile, Step } from '../ledger.ts';
+import { openOrCreate, type Permissions } from '../permissions.ts';
+
+const MOST_OPEN_FILES = 64;
+const SYNCS_AT_ONCE = 4;
+
+/** Where a file is now. The ledger runs ahead of the disk, so a rolled file may not have been renamed yet. */
+export function locate({ path, roll }: OutputFile): string {
+  return roll && isTaken(roll.stagedPath) ? roll.stagedPath : path;
+}
+
+/** Carries out steps on the output files, and remembers what is not yet synced. */
+export class Outputs {
+  readonly #disk: Disk;
+  readonly #ledger: Ledger;
+  readonly #permissions: Permissions;
+  readonly #flags: number;
+  readonly #open: OpenFiles<OutputFile>;
+  readonly #inodes = new WeakMap<OutputFile, number>();
+  #unsyncedFiles = new Set<OutputFile>();
+  #unsyncedFolders = new Set<string>();
+
+  constructor(disk: Disk, ledger: Ledger, permissions: Permissions, randomAccess: boolean) {
+    this.#disk = disk;
+    this.#ledger = ledger;
+    this.#permissions = permissions;
+    this.#flags = randomAccess ? O_WRONLY : O_WRONLY | O_APPEND;
+    this.#open = new OpenFiles(disk, MOST_OPEN_FILES);
+  }
+
+  perform(steps: readonly Step[], bytes: Buffer): void {
+    let at = 0;
+    for (const step of steps) {
+      if (!('fill' in step)) {
+        this.arrange(step);
+        continue;
+      }
+      const file = this.#ledger.files.get(step.fill)!;
+      try {
+        writeFully(this.#disk, this.#descriptor(file), bytes.subarray(at, (at += step.length)), step.offset);
+      } catch (cause) {
+        throw new Error(`Cannot write to ${file.path}`, { cause });
+      }
+      this.#unsyncedFiles.add(file);
+    }
+  }
+
+  /** Creates or renames a file. Doing it again changes nothing, so recovery uses this too. */
+  arrange(step: Exclude<Step, { fill: number }>): void {
+    if ('drop' in step) return this.#closeDropped();
+    const file = this.#ledger.files.get('open' in step ? step.open.id : step.roll);
+    if (!file) return;
+    if ('open' in step) this.#descriptor(file);
+    else if (!isTaken(step.stagedPath) && isTaken(file.path)) this.#disk.rename(file.path, step.stagedPath);
+    this.touch(file);
+  }
+
+  /** Has a file and its name synced at the next checkpoint. */
+  touch(file: OutputFile): void {
+    this.#unsyncedFiles.add(file);
+    this.#unsyncedFolders.add(dirname(file.path));
+  }
+
+  /** The files that these steps would fill or roll, and that somebody else has moved, replaced, cut or added to. */
+  changedAmong(steps: readonly Step[]): OutputFile[] {
+    const ids = new Set(steps.map((step) => ('fill' in step ? step.fill : 'roll' in step ? step.roll : 0)));
+    return [...ids]
+      .flatMap((id) => this.#ledger.files.get(id) ?? [])
+      .filter((file) => {
+        const stats = statOf(file.path);
+        return stats?.size !== file.length || (this.#inodes.get(file) ?? stats.ino) !== stats.ino;
+      });
+  }
+
+  /** Syncs all that was done before the call. */
+  async sync(): Promise<void> {
+    const [files, folders] = [this.#unsyncedFiles, this.#unsyncedFolders];
+    [this.#unsyncedFiles, this.#unsyncedFolders] = [new Set(), new Set()];
+    await inParallel(files, SYNCS_AT_ONCE, async (file) => {
+      await (this.#open.has(file) ? this.#open.sync(file) : this.#syncIfThere(locate(file)));
+      if (file.roll && !this.#unsyncedFiles.has(file)) this.#open.close(file);
+    });
+    await inParallel(folders, SYNCS_AT_ONCE, (folder) => this.#syncIfThere(folder));
+  }
+
+  close(): void {
+    this.#open.closeAll();
+  }
+
+  async #syncIfThere(path: string): Promise<void> {
+    if (isTaken(path)) await syncPath(this.#disk, path);
+  }
+
+  #closeDropped(): void {
+    for (const file of this.#open.keys()) if (!this.#ledger.files.has(file.id)) this.#open.close(file);
+  }
+
+  #descriptor(file: OutputFile): number {
+    let fd = this.#open.get(file);
+    if (fd === undefined) {
+      fd = this.#open.add(file, openOrCreate(this.#disk, locate(file), this.#flags, this.#permissions));
+      this.#inodes.set(file, fstatSync(fd).ino);
+    }
+    return fd;
+  }
+}

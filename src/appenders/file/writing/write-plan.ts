@@ -1,0 +1,219 @@
+import type { Ending } from '../../../pipeline/appender.ts';
+import type { Rendered } from '../../../pipeline/rendering.ts';
+import type { Ledger, OutputFile, Step } from '../ledger.ts';
+import { OTHER } from '../names/file-pattern.ts';
+import { type Naming, stagedPathFor } from '../names/naming.ts';
+import type { Period, Periods } from './periods.ts';
+
+export interface Triggers {
+  readonly maxBytes: number;
+  readonly periods: Periods | undefined;
+  readonly byRecord: boolean;
+  readonly maxRoutes: number;
+}
+
+/** Where a slot's next file is, and what is in it already. */
+export type Opening = Pick<OutputFile, 'path' | 'length' | 'lastWriteMs'>;
+
+export interface Opener {
+  /** `previous` is the file that this plan has just rolled: the disk does not show that yet. */
+  next(route: string, slot: string, timeMs: number, previous: OutputFile | undefined): Opening;
+}
+
+/** A clock set back by more than this ends the period, which might otherwise last for years. */
+const CLOCK_STEP_MS = 60_000;
+/** Under `rollBy: record` a period that is over may still be getting its backlog, so it is closed only by a pause. */
+const BACKLOG_PAUSE_MS = 5000;
+const LATE_RECORDS_PAUSE_MS = 60_000;
+
+/** The end of the first record that ends after `offset`. */
+function recordEndAfter({ bytes, ends }: Rendered, offset: number): number {
+  if (offset >= bytes.length) return bytes.length;
+  if (!ends) return bytes.indexOf(10, offset) + 1;
+  let [low, high] = [0, ends.length - 1];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ends[middle]! > offset) high = middle;
+    else low = middle + 1;
+  }
+  return ends[low]!;
+}
+
+/** Decides which files get which bytes, and when they roll. It changes nothing: the result is `steps`. */
+export class WritePlan {
+  readonly steps: Step[] = [];
+  /** How many records went to `_other`. */
+  strays = 0;
+  /** After `rollDue`: when the next file will be due. */
+  nextDueMs = Infinity;
+  readonly #ledger: Ledger;
+  readonly #naming: Naming;
+  readonly #triggers: Triggers;
+  readonly #opener: Opener;
+  readonly #nowMs: number;
+  /** The slots that this plan has touched, as they will be. */
+  readonly #slots = new Map<string, OutputFile | undefined>();
+  readonly #rolled = new Map<string, OutputFile>();
+  #nextId: number;
+  #routes: Set<string> | undefined;
+
+  constructor(ledger: Ledger, naming: Naming, triggers: Triggers, opener: Opener, nowMs: number) {
+    this.#ledger = ledger;
+    this.#naming = naming;
+    this.#triggers = triggers;
+    this.#opener = opener;
+    this.#nowMs = nowMs;
+    this.#nextId = ledger.nextId;
+  }
+
+  /** `routes` has the route of each of the batch's runs. */
+  write(rendered: Rendered, routes: readonly string[]): void {
+    const { ends, runs } = rendered;
+    if (!ends || !runs) return this.#writeRun(rendered, '', 0, 0, rendered.bytes.length);
+    let record = 0;
+    for (const [index, { count }] of runs.entries()) {
+      const route = this.#admit(routes[index]!);
+      if (route.split('/').includes(OTHER)) this.strays += count;
+      this.#writeRun(rendered, route, record, ends[record - 1] ?? 0, ends[record + count - 1]!);
+      record += count;
+    }
+  }
+
+  /** Makes sure that a route has a file. An empty one starts its period at `begunMs`, or else with its first record. */
+  ensure(route: string, begunMs: number | undefined): OutputFile {
+    return this.#current(route) ?? this.#open(route, route, begunMs);
+  }
+
+  /** Rolls a file that is already finished. */
+  adopt(route: string, opening: Opening): void {
+    const file = { id: this.#nextId++, route, slot: opening.path, ...opening };
+    this.steps.push({ open: file });
+    this.retire(file);
+  }
+
+  /** Ends a file's time as the one being written. An empty file is never archived. */
+  retire(file: OutputFile): void {
+    if (file.length === 0) return this.drop(file);
+    const stagedPath = file.slot === file.route && this.#naming.active ? stagedPathFor(file.path) : file.path;
+    const period = this.#periodOf(file);
+    this.steps.push({ roll: file.id, stagedPath, dateMs: period ? period.endMs - 1 : file.lastWriteMs });
+    this.#slots.set(file.slot, undefined);
+    this.#rolled.set(file.slot, file);
+  }
+
+  /** Forgets a file and leaves it where it is. */
+  drop(file: OutputFile): void {
+    this.steps.push({ drop: file.id });
+    this.#slots.set(file.slot, undefined);
+    this.#rolled.delete(file.slot);
+  }
+
+  /** Rolls what no record has come to roll. A stop starts no roll, but leaves no file of late records open. */
+  rollDue(occasion: Ending | 'working', recreates: boolean): void {
+    for (const file of this.#ledger.writing.values()) {
+      const isMain = file.slot === file.route;
+      if (isMain && (occasion === 'stop' || occasion === 'reload')) continue;
+      const dueMs = this.#dueMs(file, occasion !== 'working');
+      if (dueMs > this.#nowMs) {
+        this.nextDueMs = Math.min(this.nextDueMs, dueMs);
+      } else {
+        this.retire(file);
+        if (isMain && recreates) this.ensure(file.route, undefined);
+      }
+    }
+  }
+
+  /** `isFinal`: no more records will come, so there is no pause to wait for. */
+  #dueMs(file: OutputFile, isFinal: boolean): number {
+    const pauseMs = file.slot === file.route ? BACKLOG_PAUSE_MS : LATE_RECORDS_PAUSE_MS;
+    const pausedMs = isFinal || file.lastWriteMs > this.#nowMs ? -Infinity : file.lastWriteMs + pauseMs;
+    if (file.slot !== file.route) return pausedMs;
+    const period = file.length > 0 ? this.#periodOf(file) : undefined;
+    if (!period) return Infinity;
+    return this.#triggers.byRecord ? Math.max(period.endMs, pausedMs) : period.endMs;
+  }
+
+  #writeRun(rendered: Rendered, route: string, firstRecord: number, start: number, end: number): void {
+    const { ends, timestamps } = rendered;
+    let record = firstRecord;
+    for (let at = start; at < end;) {
+      const file = this.#fileFor(route, timestamps?.[record] ?? this.#nowMs);
+      let until = Math.min(end, recordEndAfter(rendered, at + this.#triggers.maxBytes - file.length));
+      if (ends && timestamps) {
+        const { startMs, endMs } = this.#periodOf(file)!;
+        do record += 1;
+        while (ends[record]! <= until && timestamps[record]! >= startMs && timestamps[record]! < endMs);
+        until = ends[record - 1]!;
+      }
+      this.steps.push({ fill: file.id, offset: file.length, length: until - at });
+      file.length += until - at;
+      file.lastWriteMs = this.#nowMs;
+      at = until;
+    }
+  }
+
+  /** The file for a record of this time, rolling first if a trigger says so. */
+  #fileFor(route: string, timeMs: number): OutputFile {
+    const slot = this.#slotFor(route, timeMs);
+    let begunMs = timeMs;
+    for (;;) {
+      const file = this.#current(slot) ?? this.#open(route, slot, begunMs, timeMs);
+      const inPeriod = this.#isInPeriod(file, timeMs);
+      if (inPeriod && file.length <= this.#triggers.maxBytes) return file;
+      // A roll for size leaves the period as it is.
+      begunMs = inPeriod ? (file.begunMs ?? timeMs) : timeMs;
+      this.retire(file);
+    }
+  }
+
+  /** Records that are late, or dated in the future, get files of their own, so that they cannot make the main one flap. */
+  #slotFor(route: string, timeMs: number): string {
+    const { periods, byRecord } = this.#triggers;
+    if (!periods || !byRecord) return route;
+    const main = this.#current(route);
+    const current = main && main.length > 0 ? this.#periodOf(main) : undefined;
+    if (current && timeMs >= current.startMs && timeMs < current.endMs) return route;
+    const { startMs } = periods.from(timeMs);
+    const isAside = (current && timeMs < current.startMs) || startMs > this.#nowMs + CLOCK_STEP_MS;
+    return isAside ? `${route}@${startMs}` : route;
+  }
+
+  #isInPeriod(file: OutputFile, timeMs: number): boolean {
+    if (!this.#triggers.periods) return true;
+    const period = this.#periodOf(file);
+    const slackMs = this.#triggers.byRecord ? 0 : CLOCK_STEP_MS;
+    return period !== undefined && timeMs >= period.startMs - slackMs && timeMs < period.endMs;
+  }
+
+  #periodOf({ begunMs }: OutputFile): Period | undefined {
+    return begunMs === undefined ? undefined : this.#triggers.periods?.from(begunMs);
+  }
+
+  #current(slot: string): OutputFile | undefined {
+    if (!this.#slots.has(slot)) {
+      const file = this.#ledger.writing.get(slot);
+      this.#slots.set(slot, file && { ...file });
+    }
+    return this.#slots.get(slot);
+  }
+
+  #open(route: string, slot: string, begunMs: number | undefined, timeMs = this.#nowMs): OutputFile {
+    const opening = this.#opener.next(route, slot, timeMs, this.#rolled.get(slot));
+    const id = this.#nextId++;
+    const file = { id, route, slot, ...opening, begunMs: opening.length > 0 ? opening.lastWriteMs : begunMs };
+    this.steps.push({ open: { ...file } });
+    this.#slots.set(slot, file);
+    return file;
+  }
+
+  /** The route itself, or `_other` if it would be one too many. */
+  #admit(route: string): string {
+    if (this.#ledger.writing.has(route) || route === this.#naming.otherRoute) return route;
+    this.#routes ??= new Set([...this.#ledger.writing.values()].map((file) => file.route));
+    this.#routes.delete(this.#naming.otherRoute);
+    if (!this.#routes.has(route) && this.#routes.size >= this.#triggers.maxRoutes)
+      return this.#naming.otherRoute;
+    this.#routes.add(route);
+    return route;
+  }
+}

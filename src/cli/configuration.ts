@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { parseDocument } from 'yaml';
+import { readText } from '../config/read-text.ts';
+import { loadConfig } from '../config/load.ts';
+import type { Config } from '../config/schema.ts';
+
+export interface ConfigFlags {
+  readonly config: string;
+  readonly stateDir?: string;
+}
+
+export async function configOf({ config, stateDir }: ConfigFlags): Promise<Config> {
+  const loaded = await loadConfig(config);
+  return stateDir === undefined ? loaded : { ...loaded, stateDir: resolve(stateDir) };
+}
+
+/** The state folder, even of a configuration that has mistakes elsewhere. */
+export async function stateDirOf(flags: ConfigFlags): Promise<string> {
+  if (flags.stateDir !== undefined) return resolve(flags.stateDir);
+  try {
+    return (await loadConfig(flags.config)).stateDir;
+  } catch (error) {
+    if (!existsSync(flags.config)) throw error;
+    const written: unknown = parseDocument(readText(flags.config)).get('stateDir');
+    return resolve(dirname(flags.config), typeof written === 'string' ? written : '.skidway');
+  }
+}

@@ -1,0 +1,126 @@
+import { type ContainerFormat, unwrap } from './container.ts';
+import type { TextEncoding } from './encoding.ts';
+import { type Entries, entriesOfLines } from './entries.ts';
+import { stripCarriageReturns } from './kernel/index.ts';
+import { joinLines } from './multiline.ts';
+
+export interface FramingOptions {
+  readonly maxRecordSize: number;
+  readonly format?: ContainerFormat | 'lines';
+  readonly multiline?: { readonly start: string } | undefined;
+}
+
+/** What to stop waiting for: nothing; more lines of the last record; or that and the end of the last line too. */
+export type Release = 'nothing' | 'record' | 'everything';
+
+/** Whole records in UTF-8, each ending in LF. */
+export interface Framed {
+  readonly bytes: Buffer;
+  readonly ends?: Uint32Array;
+  readonly details?: Entries['details'];
+  /** How many of the source's bytes they took. */
+  readonly used: number;
+  /** How many were ended early by the size limit. */
+  readonly splits: number;
+}
+
+const LF = Buffer.of(10);
+
+/**
+ * Splits a source's bytes into records. Framing just the bytes that a call used, with everything released, gives the
+ * same records again: that is what lets recovery rebuild a batch from its range.
+ */
+export class Framer {
+  /** The most that one record can need to be looked at. Past it, whatever is held must be released. */
+  readonly mostBytes: number;
+  readonly #maxBytes: number;
+  readonly #container: ContainerFormat | undefined;
+  readonly #start: RegExp | undefined;
+
+  constructor({ maxRecordSize, format = 'lines', multiline }: FramingOptions) {
+    this.#maxBytes = maxRecordSize;
+    this.#container = format === 'lines' ? undefined : format;
+    this.#start = multiline && new RegExp(multiline.start);
+    this.mostBytes = (this.joinsLines ? 2 : 1) * maxRecordSize + 1024;
+  }
+
+  get joinsLines(): boolean {
+    return this.#start !== undefined || this.#container !== undefined;
+  }
+
+  /** The bytes that it uses may be changed in place. */
+  frame(bytes: Buffer, encoding: TextEncoding, release: Release): Framed {
+    const parts: Framed[] = [];
+    for (let rest = bytes; ;) {
+      const whole = this.#endOfFittingLines(rest, encoding);
+      const isOverlong =
+        rest.length - whole >= this.#maxBytes + (release === 'everything' ? 1 : 2 * encoding.unit);
+      if (!isOverlong) {
+        const lines = rest.subarray(0, release === 'everything' ? rest.length : whole);
+        parts.push(this.#frameLines(lines, encoding, release !== 'nothing'));
+        return parts.length === 1 ? parts[0]! : this.#concat(parts);
+      }
+      const cut = encoding.cutAt(rest.subarray(whole), this.#maxBytes);
+      parts.push(this.#frameLines(rest.subarray(0, whole), encoding, true));
+      parts.push({ ...this.#frameLines(rest.subarray(whole, whole + cut), encoding, true), splits: 1 });
+      rest = rest.subarray(whole + cut);
+    }
+  }
+
+  /** The end of the whole lines before the first that is too long. It hops by the limit, so short lines cost nothing. */
+  #endOfFittingLines(bytes: Buffer, encoding: TextEncoding): number {
+    const limit = this.#maxBytes - (this.#maxBytes % encoding.unit);
+    for (let start = 0; ;) {
+      const rest = bytes.subarray(start);
+      const fitting = encoding.lineEndBefore(
+        rest,
+        Math.min(limit + encoding.lineBreakAt(rest, limit), rest.length),
+      );
+      if (fitting === 0) return start;
+      start += fitting;
+    }
+  }
+
+  #frameLines(source: Buffer, encoding: TextEncoding, flush: boolean): Framed {
+    let text = encoding.toUtf8(source);
+    // The source's bytes are needed below, to count back over the lines that are held.
+    if (this.joinsLines && text === source) text = Buffer.from(source);
+    text = stripCarriageReturns(text);
+    if (text.length > 0 && text.at(-1) !== 10) text = Buffer.concat([text, LF]);
+    if (!this.joinsLines) return { bytes: text, used: source.length, splits: 0 };
+
+    const lines = entriesOfLines(text);
+    let entries = this.#container ? unwrap(text, this.#container, this.#maxBytes, flush) : lines;
+    if (this.#start) entries = joinLines(entries, this.#start, this.#maxBytes);
+    let count = entries.ends.length - (this.#start && !flush ? 1 : 0);
+    while (count > 0 && entries.linesUsed[count - 1] === -1) count -= 1;
+    count = Math.max(count, 0);
+    let used = source.length;
+    for (let held = lines.ends.length - (entries.linesUsed[count - 1] ?? 0); held > 0; held--) {
+      used = encoding.lineEndBefore(source, used - encoding.unit);
+    }
+    return {
+      bytes: entries.bytes.subarray(0, entries.ends[count - 1] ?? 0),
+      ends: Uint32Array.from(entries.ends.slice(0, count)),
+      details: entries.details?.slice(0, count),
+      used,
+      splits: count > 0 ? entries.splits : 0,
+    };
+  }
+
+  #concat(parts: readonly Framed[]): Framed {
+    const ends: number[] = [];
+    let [length, used, splits] = [0, 0, 0];
+    for (const part of parts) {
+      for (const end of part.ends ?? []) ends.push(length + end);
+      [length, used, splits] = [length + part.bytes.length, used + part.used, splits + part.splits];
+    }
+    return {
+      bytes: Buffer.concat(parts.map((part) => part.bytes)),
+      ends: this.joinsLines ? Uint32Array.from(ends) : undefined,
+      details: this.#container && parts.flatMap((part) => part.details ?? []),
+      used,
+      splits,
+    };
+  }
+}

@@ -1,0 +1,69 @@
+import type { Range } from './batch.ts';
+import type { ComponentContext } from './component.ts';
+import type { Progress } from './progress.ts';
+import type { Encoding, Rendered } from './rendering.ts';
+
+/** All that it takes to render a batch again. */
+export interface Provenance extends Range {
+  /** The source's lasting id, which a rename leaves alone. */
+  readonly source: string;
+  readonly arrivalMs: number;
+}
+
+export interface Delivery {
+  readonly provenance: Provenance;
+  /** Its bytes are reused once `append` has settled. */
+  readonly rendered: Rendered;
+}
+
+export interface AppenderContext extends ComponentContext {
+  readonly timeZone: string | undefined;
+  /** `start` for the first opening in this process; `reopen` after a reload or a failure. */
+  readonly occasion: 'start' | 'reopen';
+  /** Changes when the flow or layout does. */
+  readonly recipeHash: number;
+  /** Reads and renders a batch again, or gives undefined if its source no longer has it. */
+  readonly rebuild: (provenance: Provenance) => Promise<Rendered | undefined>;
+  /** Must have finished, having begun after a batch was appended, before that batch's position is saved. */
+  readonly secureSources: () => Promise<void>;
+  /** Tells the sources which positions have just become durable. */
+  readonly committed: (progress: Progress) => void;
+  /** Whether a position is still worth keeping. */
+  readonly isKnown: (source: string, partition: string) => boolean;
+  /** The CRC-32 of a file, worked out on another thread. */
+  readonly checksumOf: (path: string) => Promise<number>;
+  /** Reports a failure outside any call. The appender is then abandoned and opened anew. */
+  readonly fail: (error: unknown) => void;
+}
+
+/** `finished`: everything was forwarded and the process ends. `stop`: it ends on request. `reload`: it goes on. */
+export type Ending = 'finished' | 'stop' | 'reload';
+
+/**
+ * A destination. It owns its commit: it chooses when, saves positions with the data, and hands them back on opening.
+ * A failure is treated as a crash, so an instance is opened once and recovery is the only way back.
+ */
+export interface Appender {
+  /** Recovers, and returns the positions up to which everything is delivered. */
+  open(): Promise<Progress>;
+  /** Calls never overlap. */
+  append(delivery: Delivery): Promise<void>;
+  /** Commits everything. Work that a later start can finish is dropped once `deadline` aborts. */
+  close(ending: Ending, deadline: AbortSignal): Promise<void>;
+  /** Lets go of all that it holds, committing nothing. It follows `close` too, and never fails. */
+  abandon(): Promise<void>;
+}
+
+/** An appender as configured. */
+export interface AppenderDefinition {
+  readonly encoding: Encoding;
+  /** Having caught up, wait this long before reading again, so that writes are fewer and larger. */
+  readonly gatherMs?: number;
+  /** Where it writes. An appender with a new name and the same target is the same appender. */
+  readonly target: string;
+  /** Whether it writes this path, which has no links in it. */
+  readonly owns?: (realPath: string) => boolean;
+  readonly create: (context: AppenderContext) => Appender;
+  /** Its positions as saved, read without changing anything. */
+  readonly savedProgress: (stateDir: string) => Progress;
+}

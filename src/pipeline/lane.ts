@@ -1,0 +1,279 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Signal } from '../platform/async.ts';
+import { Alarm, backOffMs } from '../platform/clock.ts';
+import { Refusal } from '../platform/errors.ts';
+import type { Appender, AppenderContext, AppenderDefinition, Ending, Provenance } from './appender.ts';
+import type { Batch } from './batch.ts';
+import { type Block, returnBlock, takeBlock } from './blocks.ts';
+import type { ComponentContext } from './component.ts';
+import type { Feed } from './feed.ts';
+import type { Progress } from './progress.ts';
+import type { Press, Rendered } from './rendering.ts';
+import { account } from './set-aside.ts';
+import type { Lag, Reader } from './source.ts';
+
+/** When a forwarder that does not forward on arrival runs. */
+export interface Timetable {
+  readonly runsAtStart: boolean;
+  nextAfter(timeMs: number): number;
+}
+
+export interface LaneSetting {
+  readonly definition: AppenderDefinition;
+  readonly feeds: readonly Feed[];
+  readonly press: Press;
+  readonly timetable: Timetable | undefined;
+  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone' | 'checksumOf'>;
+  readonly once: boolean;
+}
+
+/** How a lane is told to end. */
+export interface Stop {
+  readonly ending: Ending;
+  /** Until this aborts, what the sources hold is still forwarded. */
+  readonly draining: AbortSignal;
+  readonly deadline: AbortSignal;
+}
+
+interface Tap {
+  readonly feed: Feed;
+  readonly reader: Reader;
+}
+
+interface Job {
+  readonly batch: Batch;
+  readonly provenance: Provenance;
+  readonly block: Block;
+  readonly rendered: Promise<Rendered>;
+}
+
+const MOST_JOBS = 8;
+const NEVER = new AbortController().signal;
+
+/** Moves batches from a forwarder's sources to one of its appenders, in order. Its trouble holds back nobody else. */
+export class Lane {
+  readonly name: string;
+  /** The bytes of records read, and of output written, in this run. */
+  readonly totals = { read: 0, written: 0 };
+  readonly #setting: LaneSetting;
+  readonly #taps: Tap[];
+  readonly #woken = new Signal();
+  readonly #alarm: Alarm;
+  #appender: Appender | undefined;
+  #fault: { readonly error: unknown } | undefined;
+  #failures = 0;
+  #stop: Stop | undefined;
+  /** Whether a source has called since the last read that found nothing. */
+  #hasNews = true;
+  #turn = 0;
+
+  constructor(setting: LaneSetting) {
+    this.name = setting.context.name;
+    this.#setting = setting;
+    this.#alarm = new Alarm(setting.context.clock, () => this.#woken.notify());
+    const wake = (): void => {
+      this.#hasNews = true;
+      this.#woken.notify();
+    };
+    this.#taps = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
+  }
+
+  /** The first attempt. Only a refusal fails it: `run` retries anything else. */
+  async open(occasion: AppenderContext['occasion']): Promise<void> {
+    try {
+      await this.#open(occasion);
+    } catch (error) {
+      await this.#abandon();
+      if (error instanceof Refusal) throw error;
+      this.#noteFailure(error);
+    }
+  }
+
+  /** Forwards until the sources end or `stop` is called. It never fails: trouble is reported. */
+  async run(): Promise<void> {
+    for (;;) {
+      if (!this.#appender) {
+        const isHopeless =
+          this.#setting.once || this.#stop !== undefined || (this.#failures > 3 && this.#haveSourcesEnded());
+        if (isHopeless) break;
+        await this.#pause(backOffMs(this.#failures));
+      }
+      try {
+        const appender = this.#appender ?? (await this.#open('reopen'));
+        await this.#pump(appender);
+        await appender.close(this.#stop?.ending ?? 'finished', this.#stop?.deadline ?? NEVER);
+        this.#setting.context.trouble('appender');
+        break;
+      } catch (error) {
+        this.#noteFailure(this.#fault?.error ?? error);
+      } finally {
+        await this.#abandon();
+      }
+    }
+    this.#alarm.cancel();
+  }
+
+  stop(stop: Stop): void {
+    this.#stop ??= stop;
+    this.#woken.notify();
+  }
+
+  /** For looking at lag without opening the appender. */
+  seek(progress: Progress): void {
+    for (const { feed, reader } of this.#taps) reader.seek(progress.of(feed.id));
+  }
+
+  lag(): (Lag & { source: string })[] {
+    return this.#taps.flatMap(({ feed, reader }) =>
+      reader.lag().map((lag) => ({ source: feed.context.name, ...lag })),
+    );
+  }
+
+  /** Sends a source, or one of its files, again. Returns how many files that is. */
+  replay(source: string | undefined, path: string | undefined): number {
+    if (!this.#appender)
+      throw new Error(`${this.name} is failing, so nothing can be replayed to it. See \`skidway status\``);
+    const taps = this.#taps.filter(({ feed }) => source === undefined || feed.context.name === source);
+    return taps.reduce((count, { reader }) => count + (reader.rewind?.(path) ?? 0), 0);
+  }
+
+  async #open(occasion: AppenderContext['occasion']): Promise<Appender> {
+    const { definition, press, context } = this.#setting;
+    const feedOf = (id: string): Feed | undefined => this.#setting.feeds.find((feed) => feed.id === id);
+    this.#fault = undefined;
+    const appender: Appender = definition.create({
+      ...context,
+      occasion,
+      recipeHash: press.recipeHash,
+      rebuild: (provenance) => this.#rebuild(feedOf(provenance.source), provenance),
+      secureSources: async () => {
+        for (const { source, isStarted } of this.#setting.feeds) if (isStarted) await source.secure();
+      },
+      committed: (progress) => this.#onCommit(progress),
+      isKnown: (source, partition) => !feedOf(source)?.isStarted || feedOf(source)!.source.knows(partition),
+      fail: (error) => {
+        if (this.#appender === appender) this.#fault ??= { error };
+        this.#woken.notify();
+      },
+    });
+    this.#appender = appender;
+    this.seek(await appender.open());
+    return appender;
+  }
+
+  async #abandon(): Promise<void> {
+    const appender = this.#appender;
+    this.#appender = undefined;
+    await appender?.abandon();
+  }
+
+  #noteFailure(error: unknown): void {
+    this.#failures += 1;
+    this.#setting.context.trouble('appender', error);
+  }
+
+  #onCommit(progress: Progress): void {
+    for (const { feed, reader } of this.#taps) reader.release(progress.of(feed.id));
+    if (progress.marks().length > 0) this.#noteSuccess();
+  }
+
+  #noteSuccess(): void {
+    this.#failures = 0;
+    this.#setting.context.trouble('appender');
+  }
+
+  async #rebuild(feed: Feed | undefined, provenance: Provenance): Promise<Rendered | undefined> {
+    if (feed && !feed.isStarted) throw new Error(`Recovery is waiting for the source ${feed.context.name}`);
+    const records = await feed?.source.reread(provenance);
+    return records && this.#setting.press.render(records, provenance.arrivalMs, Buffer.alloc(0));
+  }
+
+  async #pump(appender: Appender): Promise<void> {
+    const { timetable, definition, once } = this.#setting;
+    if (timetable && !timetable.runsAtStart) await this.#waitForRun(timetable);
+    for (;;) {
+      const isLastRound = this.#stop !== undefined;
+      const moved = await this.#drain(appender);
+      if (moved === 0 && this.#failures > 0) this.#noteSuccess();
+      if (isLastRound || (!this.#hasNews && this.#haveSourcesEnded())) return;
+      if (timetable) await this.#waitForRun(timetable);
+      else await this.#woken.until(() => this.#hasNews || this.#isInterrupted());
+      if (definition.gatherMs && !once) await this.#pause(definition.gatherMs);
+      // Lanes that are woken together go one after another, and so share one block.
+      await nextTurn();
+    }
+  }
+
+  /** Forwards until the sources have nothing more. Returns how many batches that took. */
+  async #drain(appender: Appender): Promise<number> {
+    const { press, context } = this.#setting;
+    const jobs: Job[] = [];
+    for (let count = 0; ; count++) {
+      if (this.#fault) throw this.#fault.error;
+      if (jobs.length === 0 && !press.hasRoom()) await press.room();
+      while (
+        !this.#stop?.draining.aborted &&
+        (jobs.length === 0 || (press.isParallel && press.hasRoom() && jobs.length < MOST_JOBS))
+      ) {
+        const job = await this.#startJob();
+        if (!job) break;
+        jobs.push(job);
+      }
+      const job = jobs.shift();
+      if (!job) return count;
+      const rendered = await job.rendered;
+      account(rendered, job.batch.origin, context);
+      await appender.append({ provenance: job.provenance, rendered });
+      this.totals.read += job.batch.bytes.length;
+      this.totals.written += rendered.bytes.length;
+      // After a failure a block is not reused: a helper thread may still be writing into it.
+      returnBlock(job.block);
+      await nextTurn();
+    }
+  }
+
+  /** Reads from the next source that has something. */
+  async #startJob(): Promise<Job | undefined> {
+    const block = takeBlock();
+    this.#hasNews = false;
+    for (let tries = 0; tries < this.#taps.length; tries++) {
+      const { feed, reader } = this.#taps[this.#turn++ % this.#taps.length]!;
+      const batch = await reader.read(block.input);
+      if (!batch) continue;
+      const arrivalMs = this.#setting.context.clock.now();
+      const rendered = this.#setting.press.render(batch, arrivalMs, block.scratch);
+      // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
+      rendered.catch(() => {});
+      const { partition, from, to } = batch;
+      return { batch, block, rendered, provenance: { source: feed.id, partition, from, to, arrivalMs } };
+    }
+    returnBlock(block);
+    return undefined;
+  }
+
+  #haveSourcesEnded(): boolean {
+    return this.#taps.every(({ feed, reader }) => (feed.isStarted ? reader.hasEnded() : this.#setting.once));
+  }
+
+  #isInterrupted(): boolean {
+    return this.#stop !== undefined || (this.#fault !== undefined && this.#appender !== undefined);
+  }
+
+  async #waitForRun(timetable: Timetable): Promise<void> {
+    const { clock } = this.#setting.context;
+    // Asking again each time keeps a clock that is set back from putting the run off.
+    for (let dueMs = Infinity; clock.now() < dueMs && !this.#isInterrupted(); await this.#woken.wait()) {
+      dueMs = Math.min(dueMs, timetable.nextAfter(clock.now()));
+      this.#alarm.ringWithin(dueMs - clock.now());
+    }
+  }
+
+  async #pause(ms: number): Promise<void> {
+    const { clock } = this.#setting.context;
+    const until = clock.elapsed() + ms;
+    while (clock.elapsed() < until && !this.#isInterrupted()) {
+      this.#alarm.ringWithin(until - clock.elapsed());
+      await this.#woken.wait();
+    }
+  }
+}

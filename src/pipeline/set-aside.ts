@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import { makeFolder, O_CREAT, O_WRONLY, statOf, usingFile, writeFully } from '../platform/disk.ts';
+import type { Origin } from '../platform/record.ts';
+import type { ComponentContext } from './component.ts';
+import type { Tally } from './rendering.ts';
+
+const FILE_NAME = 'set-aside.jsonl';
+
+/** Counts what a flow could not parse, and saves what it left out, before the batch's position can move past it. */
+export function account(
+  { unparsed = 0, setAside = [] }: Tally,
+  origin: Origin,
+  context: ComponentContext,
+): void {
+  const { disk, stateDir, report, clock } = context;
+  if (unparsed > 0)
+    report('unparsed', `${unparsed} records from ${origin.path} could not be parsed.`, unparsed);
+  if (setAside.length === 0) return;
+  const path = join(stateDir, FILE_NAME);
+  const time = new Date(clock.now()).toISOString();
+  const lines = setAside.map(
+    ({ message, reason }) => `${JSON.stringify({ time, origin, reason, message })}\n`,
+  );
+  makeFolder(disk, stateDir, 0o700);
+  usingFile(disk, disk.open(path, O_WRONLY | O_CREAT, 0o600), (fd) => {
+    writeFully(disk, fd, Buffer.from(lines.join('')), statOf(path)?.size ?? 0);
+    disk.syncNow(fd);
+  });
+  const why = setAside[0]!.reason;
+  report(
+    'set-aside',
+    `${setAside.length} records from ${origin.path} were set aside in ${path}: ${why}`,
+    setAside.length,
+  );
+}

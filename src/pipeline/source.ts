@@ -1,0 +1,46 @@
+import type { Batch, Positions, Range, Records } from './batch.ts';
+import type { ComponentContext } from './component.ts';
+
+export interface SourceContext extends ComponentContext {
+  /** Whether this run only forwards what is there, and ends. */
+  readonly once: boolean;
+  /** Whether the service itself writes this path. Reading it would be a feedback loop. */
+  readonly isOwnFile: (path: string) => boolean;
+}
+
+/** How far one appender is behind in one partition. */
+export interface Lag {
+  readonly name: string;
+  readonly bytes: number;
+}
+
+/** One appender's view of a source. The source is the buffer: a reader holds positions, never records. */
+export interface Reader {
+  /** Goes to these positions, and to the start of every partition that they do not name. */
+  seek(positions: Positions): void;
+  /** The next batch, which may be a view of `block`; or undefined, after which `wake` is called when there may be more. */
+  read(block: Buffer): Promise<Batch | undefined>;
+  /** Whether a read that found nothing means that nothing more will come in this run. */
+  hasEnded(): boolean;
+  /** This reader will not ask for anything before these positions again. */
+  release(positions: Positions): void;
+  lag(): Lag[];
+  /** Goes back to the start of one file, or of everything, by way of empty batches. Returns how many partitions that is. */
+  rewind?(path: string | undefined): number;
+}
+
+export interface Source {
+  /** Readers are all made before `start`, so that nothing is discarded while one of their appenders is down. */
+  reader(wake: () => void): Reader;
+  /** Loads its state and finds its partitions. After a failure it is called again. */
+  start(): Promise<void>;
+  /** The records of a range that was read before, or undefined if the source no longer has them. */
+  reread(range: Range): Promise<Records | undefined>;
+  /** False once a partition is forgotten for good, so that positions in it can be dropped. */
+  knows(partition: string): boolean;
+  /** Makes everything read so far, and what its positions mean, survive a power failure. */
+  secure(): Promise<void>;
+  /** Takes in whatever has already arrived, ahead of a stop. */
+  catchUp(deadline: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,142 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { promisify } from 'node:util';
+import { codeOf } from './errors.ts';
+
+/**
+ * The calls that state and output depend on, passed in so that tests can fail each one. They block, which is twice as
+ * fast as streams, so they stay off the main thread. Only `sync` waits for the device.
+ */
+export interface Disk {
+  /** Changes when the machine restarts, after which whatever was not synced may be gone. */
+  readonly bootId: string;
+  open(path: string, flags: number, mode?: number): number;
+  close(fd: number): void;
+  read(fd: number, into: Uint8Array, position: number): number;
+  /** May write fewer bytes than it is given. */
+  write(fd: number, bytes: Uint8Array, position: number): number;
+  truncate(fd: number, length: number): void;
+  sync(fd: number): Promise<void>;
+  syncNow(fd: number): void;
+  rename(from: string, to: string): void;
+  unlink(path: string): void;
+  mkdir(path: string, mode: number): void;
+  rmdir(path: string): void;
+}
+
+export const { O_APPEND, O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
+
+const BOOT_ID_PATH = '/proc/sys/kernel/random/boot_id';
+
+export const systemDisk: Disk = {
+  // Where the system gives no boot id, every crash is treated as a power failure.
+  bootId:
+    process.platform === 'linux' ? fs.readFileSync(BOOT_ID_PATH, 'latin1').trim() : String(Math.random()),
+  open: fs.openSync,
+  close: fs.closeSync,
+  read: (fd, into, position) => fs.readSync(fd, into, 0, into.length, position),
+  write: (fd, bytes, position) => fs.writeSync(fd, bytes, 0, bytes.length, position),
+  truncate: fs.ftruncateSync,
+  sync: promisify(fs.fdatasync),
+  syncNow: fs.fsyncSync,
+  rename: fs.renameSync,
+  unlink: fs.unlinkSync,
+  mkdir: (path, mode) => fs.mkdirSync(path, mode),
+  rmdir: fs.rmdirSync,
+};
+
+export function writeFully(disk: Disk, fd: number, bytes: Uint8Array, position: number): void {
+  let done = 0;
+  while (done < bytes.length)
+    done += disk.write(fd, done === 0 ? bytes : bytes.subarray(done), position + done);
+}
+
+/** Reads `length` bytes, or as many as there are. */
+export function readAt(disk: Disk, fd: number, position: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  let done = 0;
+  while (done < length) {
+    const count = disk.read(fd, bytes.subarray(done), position + done);
+    if (count === 0) break;
+    done += count;
+  }
+  return bytes.subarray(0, done);
+}
+
+export function usingFile<T>(disk: Disk, fd: number, work: (fd: number) => T): T {
+  try {
+    return work(fd);
+  } finally {
+    disk.close(fd);
+  }
+}
+
+export async function holdingFile<T>(disk: Disk, fd: number, work: (fd: number) => Promise<T>): Promise<T> {
+  try {
+    return await work(fd);
+  } finally {
+    disk.close(fd);
+  }
+}
+
+/** Makes a file's content, or a folder's list of names, durable. */
+export function syncPath(disk: Disk, path: string): Promise<void> {
+  return holdingFile(disk, disk.open(path, O_RDONLY), (fd) => disk.sync(fd));
+}
+
+export function syncPathNow(disk: Disk, path: string): void {
+  usingFile(disk, disk.open(path, O_RDONLY), (fd) => disk.syncNow(fd));
+}
+
+/** Creates a folder and its parents, durably. */
+export function makeFolder(disk: Disk, path: string, mode = 0o755): void {
+  if (fs.existsSync(path)) return;
+  makeFolder(disk, dirname(path));
+  try {
+    disk.mkdir(path, mode);
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+  syncPathNow(disk, dirname(path));
+}
+
+/** Writes a private file so that, whatever happens, the path holds either all the old bytes or all the new. */
+export function replaceFile(disk: Disk, path: string, bytes: Uint8Array): void {
+  const temporary = `${path}.tmp`;
+  usingFile(disk, disk.open(temporary, O_WRONLY | O_CREAT | O_TRUNC, 0o600), (fd) => {
+    writeFully(disk, fd, bytes, 0);
+    disk.syncNow(fd);
+  });
+  disk.rename(temporary, path);
+  syncPathNow(disk, dirname(path));
+}
+
+/** The result of `work`, or undefined if the path that it needs is not there. */
+export function unlessMissing<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+const QUIETLY = { throwIfNoEntry: false } as const;
+
+export function statOf(path: string): fs.Stats | undefined {
+  return unlessMissing(() => fs.statSync(path, QUIETLY));
+}
+
+/** Whether anything has this name, even a broken link. */
+export function isTaken(path: string): boolean {
+  return unlessMissing(() => fs.lstatSync(path, QUIETLY)) !== undefined;
+}
+
+/** The path without links, or as it is if it leads nowhere. */
+export function realPathOf(path: string): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}

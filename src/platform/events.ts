@@ -1,0 +1,37 @@
+/** Everything worth telling an operator. Each event is both a log line and a counter in `status`. */
+export const EVENT_LEVELS = {
+  rolled: 'debug',
+  archived: 'info',
+  deleted: 'info',
+  recovered: 'info',
+  resumed: 'info',
+  'state-adopted': 'info',
+  unparsed: 'warn',
+  'record-split': 'warn',
+  'hole-skipped': 'warn',
+  'route-overflow': 'warn',
+  'left-out': 'warn',
+  'option-unused': 'warn',
+  'source-truncated': 'warn',
+  'source-vanished': 'warn',
+  'output-changed': 'warn',
+  'tail-cut': 'warn',
+  'possible-repeats': 'warn',
+  'state-restored': 'warn',
+  'set-aside': 'error',
+  'bytes-lost': 'error',
+  failed: 'error',
+} as const;
+
+export type EventName = keyof typeof EVENT_LEVELS;
+
+/** Reports an event of one component. `count` is what the counter grows by: bytes for `bytes-lost`, else occurrences. */
+export type Report = (name: EventName, message: string, count?: number) => void;
+
+export interface Event {
+  /** `sources.NAME`, or `FORWARDER/APPENDER`. */
+  readonly component: string;
+  readonly name: EventName;
+  readonly message: string;
+  readonly count: number;
+}

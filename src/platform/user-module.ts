@@ -1,0 +1,31 @@
+import { existsSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+/** The file of a user's module: a path from the configuration's folder, or a package installed there. */
+export function moduleFile(name: string, baseDir: string): string {
+  const local = resolve(baseDir, name);
+  const isFile = /^[./]/.test(name) || existsSync(local);
+  try {
+    return createRequire(join(baseDir, 'skidway.yaml')).resolve(isFile ? local : name);
+  } catch {
+    throw new Error(
+      isFile ? `There is no module ${local}` : `The package ${name} is not installed in ${baseDir}`,
+    );
+  }
+}
+
+/** The function that a user's module exports by default. A file that has changed is loaded anew. */
+export async function loadFunction(name: string, baseDir: string): Promise<(...args: never[]) => unknown> {
+  const file = moduleFile(name, baseDir);
+  let loaded: { default?: unknown };
+  try {
+    loaded = (await import(`${pathToFileURL(file).href}?${statSync(file).mtimeMs}`)) as typeof loaded;
+  } catch (cause) {
+    throw new Error(`Cannot load the module ${name}`, { cause });
+  }
+  if (typeof loaded.default !== 'function')
+    throw new Error(`The module ${name} must have a function as its default export`);
+  return loaded.default as (...args: never[]) => unknown;
+}

@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import type { AppenderOptions, Config, ForwarderOptions, SourceOptions } from '../config/schema.ts';
+import type { AppenderDefinition } from '../pipeline/appender.ts';
+import { realPathOf } from '../platform/disk.ts';
+import type { StatePlace } from '../platform/journal.ts';
+import { defineAppender, defineSource, type SourceDefinition } from './components.ts';
+import { type Claimant, register } from './registry.ts';
+
+interface Planned<Options, Definition> {
+  /** Lasts through renames. */
+  readonly id: string;
+  readonly name: string;
+  readonly stateDir: string;
+  readonly options: Options;
+  readonly definition: Definition;
+}
+
+export type PlannedSource = Planned<SourceOptions, SourceDefinition>;
+
+/** Its name is `FORWARDER/APPENDER`. */
+export interface PlannedAppender extends Planned<AppenderOptions, AppenderDefinition> {
+  readonly forwarderName: string;
+  readonly forwarder: ForwarderOptions;
+}
+
+/** What a configuration would run: the enabled appenders, and the enabled sources that they read. */
+export interface Blueprint {
+  readonly sources: readonly PlannedSource[];
+  readonly appenders: readonly PlannedAppender[];
+  readonly isOwnFile: (path: string) => boolean;
+}
+
+export async function blueprintOf(config: Config, place: Omit<StatePlace, 'stateDir'>): Promise<Blueprint> {
+  const configured = await Promise.all(
+    Object.entries(config.forwarders).flatMap(([forwarderName, forwarder]) =>
+      Object.entries(forwarder.appenders).map(async ([name, options]) => ({
+        name: `${forwarderName}/${name}`,
+        forwarderName,
+        forwarder,
+        options,
+        definition: await defineAppender(options, config),
+      })),
+    ),
+  );
+  const appenders = configured.filter(({ forwarder, options }) => forwarder.enabled && options.enabled);
+  const sources = await Promise.all(
+    Object.entries(config.sources)
+      .filter(
+        ([name, { enabled }]) =>
+          enabled && appenders.some(({ forwarder }) => forwarder.sources.includes(name)),
+      )
+      .map(async ([name, options]) => ({ name, options, definition: await defineSource(options) })),
+  );
+
+  const claimants = new Map<object, Claimant>();
+  for (const [kind, components] of [
+    ['sources', sources],
+    ['appenders', appenders],
+  ] as const) {
+    for (const each of components)
+      claimants.set(each, { kind, type: each.options.type, name: each.name, target: each.definition.target });
+  }
+  const ids = register([...claimants.values()], { ...place, stateDir: config.stateDir });
+  const placed = <T extends object>(component: T): T & { id: string; stateDir: string } => {
+    const id = ids.get(claimants.get(component)!)!;
+    return { ...component, id, stateDir: join(config.stateDir, id) };
+  };
+  const stateFolder = `${realPathOf(config.stateDir)}/`;
+  return {
+    sources: sources.map(placed),
+    appenders: appenders.map(placed),
+    isOwnFile(path) {
+      const realPath = realPathOf(path);
+      return (
+        realPath.startsWith(stateFolder) || configured.some(({ definition }) => definition.owns?.(realPath))
+      );
+    },
+  };
+}

@@ -1,0 +1,88 @@
+// The data thread. It owns the sources, appenders and journals, whose reads and writes block.
+import { parentPort } from 'node:worker_threads';
+import type { Config } from '../config/schema.ts';
+import { Mutex } from '../platform/async.ts';
+import { systemClock } from '../platform/clock.ts';
+import { systemDisk } from '../platform/disk.ts';
+import type { Event } from '../platform/events.ts';
+import { serve } from '../platform/rpc.ts';
+import { Engine, type Environment, type ReplayRequest, type Summary } from './engine.ts';
+import type { Status } from './status.ts';
+
+/** What this thread says unasked. */
+export type Notice = { readonly events: readonly Event[] } | { readonly finished: true };
+
+const port = parentPort!;
+const changes = new Mutex();
+let events: Event[] = [];
+let current: { engine: Engine; config: Config; environment: Environment };
+/** The engine whose end would be the end of the service. One that is being stopped or replaced is not. */
+let awaited: Engine | undefined;
+
+function flush(): void {
+  if (events.length > 0) port.postMessage({ events } satisfies Notice);
+  events = [];
+}
+
+function log(event: Event): void {
+  if (events.push(event) === 1) setImmediate(flush);
+}
+
+async function runUntilEnd(engine: Engine, once: boolean): Promise<void> {
+  awaited = engine;
+  await engine.run();
+  // A service with nothing to forward stays, since a reload may give it work.
+  if (awaited === engine && (once || !engine.isIdle)) port.postMessage({ finished: true } satisfies Notice);
+}
+
+const api = {
+  open: (config: Config, once: boolean): Promise<void> =>
+    changes.run(async () => {
+      const environment = { disk: systemDisk, clock: systemClock, log, once };
+      current = {
+        config,
+        environment,
+        engine: await Engine.open(config, environment, 'start').finally(flush),
+      };
+    }),
+
+  run: (): void => void runUntilEnd(current.engine, current.environment.once),
+
+  /** If the new configuration cannot be opened, the old one is opened again and the error is thrown. */
+  reload: (config: Config): Promise<void> =>
+    changes.run(async () => {
+      const { environment } = current;
+      awaited = undefined;
+      await current.engine.stop('reload');
+      try {
+        current = { config, environment, engine: await Engine.open(config, environment, 'reopen') };
+      } catch (error) {
+        current.engine = await Engine.open(current.config, environment, 'reopen').catch((cause: unknown) => {
+          process.nextTick(() => {
+            throw new Error('The last good configuration could not be opened again', { cause });
+          });
+          throw error;
+        });
+        throw error;
+      } finally {
+        api.run();
+      }
+    }),
+
+  stop: (): Promise<Summary> =>
+    changes.run(async () => {
+      awaited = undefined;
+      await current.engine.stop('stop');
+      flush();
+      return current.engine.summary();
+    }),
+
+  replay: (request: ReplayRequest): Promise<Record<string, number>> =>
+    changes.run(async () => current.engine.replay(request)),
+  status: (): Status => current.engine.status(),
+  summary: (): Summary => current.engine.summary(),
+};
+
+export type DataApi = typeof api;
+
+serve(port, api);

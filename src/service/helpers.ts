@@ -1,0 +1,141 @@
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { crc32 } from 'node:zlib';
+import { compileRecipe, type Recipe } from '../flows/recipe.ts';
+import { BLOCK_BYTES, type Records } from '../pipeline/batch.ts';
+import type { Press, Rendered } from '../pipeline/rendering.ts';
+import { Signal } from '../platform/async.ts';
+import { builtFile } from '../platform/built.ts';
+import { checksumOfFile } from '../platform/checksum.ts';
+import { Alarm, systemClock } from '../platform/clock.ts';
+import { statOf } from '../platform/disk.ts';
+import { asBuffer, Remote } from '../platform/rpc.ts';
+import type { HelperApi } from './helper-thread.ts';
+
+/** One data thread cannot feed more than this. */
+const MOST_HELPERS = Math.min(availableParallelism(), 6);
+/** One to work on and two to follow, so that a helper never waits for the data thread. */
+const JOBS_PER_HELPER = 3;
+const IDLE_MS = 10_000;
+/** Less than this is done sooner than a thread could be asked. */
+const WORTH_A_CHECKSUM_BYTES = 4 * 1024 * 1024;
+
+interface Helper {
+  readonly remote: Remote<HelperApi>;
+  /** The recipes that it has been sent, and whether it has compiled them. */
+  readonly recipes: Map<number, boolean>;
+}
+
+/** Threads that start when there is a backlog, and end when there has been none for a while. */
+export class Helpers {
+  readonly #helpers = new Set<Helper>();
+  readonly #jobEnded = new Signal();
+  readonly #idle = new Alarm(systemClock, () => this.#retire());
+  #nextRecipeId = 0;
+  #jobs = 0;
+  #wasBusy = false;
+  /** Guarded work always needs a helper, and should not wait for one to start. */
+  #keepsOne = false;
+
+  async press(recipe: Recipe): Promise<Press> {
+    const renderer = await compileRecipe(recipe);
+    const id = this.#nextRecipeId++;
+    const isParallel = renderer.cost !== 'trivial';
+    const hasRoom = (): boolean => !isParallel || this.#jobs < MOST_HELPERS * JOBS_PER_HELPER;
+    if (renderer.cost === 'guarded') {
+      this.#keepsOne = true;
+      this.#leastBusy(id, recipe, false);
+    }
+    return {
+      recipeHash: crc32(JSON.stringify({ ...recipe, baseDir: undefined, forwarder: undefined })),
+      isParallel,
+      hasRoom,
+      room: () => this.#jobEnded.until(hasRoom),
+      render: async (records, arrivalMs, scratch) => {
+        const isBacklog = records.bytes.length >= BLOCK_BYTES / 4;
+        if (renderer.cost === 'guarded' || (renderer.cost === 'heavy' && isBacklog && MOST_HELPERS > 1)) {
+          const helper = this.#leastBusy(id, recipe, isBacklog);
+          if (renderer.cost === 'guarded' || helper.recipes.get(id))
+            return this.#render(helper, id, records, arrivalMs, scratch);
+        }
+        return renderer.render(records, arrivalMs, scratch);
+      },
+    };
+  }
+
+  async checksumOf(path: string): Promise<number> {
+    if ((statOf(path)?.size ?? 0) < WORTH_A_CHECKSUM_BYTES) return checksumOfFile(path);
+    this.#noteWork();
+    return ([...this.#helpers].at(-1) ?? this.#start()).remote.call('checksumOfFile', path);
+  }
+
+  close(): void {
+    this.#idle.cancel();
+    for (const helper of this.#helpers) this.#end(helper);
+  }
+
+  async #render(
+    helper: Helper,
+    id: number,
+    records: Records,
+    arrivalMs: number,
+    scratch: Buffer,
+  ): Promise<Rendered> {
+    this.#jobs += 1;
+    this.#noteWork();
+    try {
+      const rendered = await helper.remote.call('render', id, records, arrivalMs, scratch);
+      return { ...rendered, bytes: asBuffer(rendered.bytes) };
+    } finally {
+      this.#jobs -= 1;
+      this.#jobEnded.notify();
+    }
+  }
+
+  /** Prefers a helper that is ready for the recipe, and readies others meanwhile. */
+  #leastBusy(id: number, recipe: Recipe, isBacklog: boolean): Helper {
+    while (this.#helpers.size < (isBacklog ? MOST_HELPERS : 1)) this.#start();
+    let [best, bestLoad] = [undefined as Helper | undefined, Infinity];
+    for (const helper of this.#helpers) {
+      if (!helper.recipes.has(id)) {
+        helper.recipes.set(id, false);
+        // If it cannot be compiled there, the first batch that is sent says why.
+        helper.remote.call('prepare', id, recipe).then(
+          () => helper.recipes.set(id, true),
+          () => {},
+        );
+      }
+      const load = helper.remote.pendingCalls + (helper.recipes.get(id) ? 0 : JOBS_PER_HELPER);
+      if (load < bestLoad) [best, bestLoad] = [helper, load];
+    }
+    return best!;
+  }
+
+  #start(): Helper {
+    const worker = new Worker(builtFile('helper-thread.js'), {
+      resourceLimits: { maxYoungGenerationSizeMb: 16 },
+    });
+    const helper = { remote: new Remote<HelperApi>(worker), recipes: new Map<number, boolean>() };
+    worker.on('exit', () => this.#helpers.delete(helper));
+    this.#helpers.add(helper);
+    this.#noteWork();
+    return helper;
+  }
+
+  #end(helper: Helper): void {
+    this.#helpers.delete(helper);
+    void helper.remote.worker.terminate();
+  }
+
+  #noteWork(): void {
+    this.#wasBusy = true;
+    this.#idle.ringWithin(IDLE_MS);
+  }
+
+  #retire(): void {
+    const isBusy = this.#wasBusy || [...this.#helpers].some(({ remote }) => remote.pendingCalls > 0);
+    this.#wasBusy = false;
+    if (isBusy) return this.#idle.ringWithin(IDLE_MS);
+    for (const helper of [...this.#helpers].slice(this.#keepsOne ? 1 : 0)) this.#end(helper);
+  }
+}

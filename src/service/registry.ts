@@ -1,0 +1,76 @@
+import { join } from 'node:path';
+import type { Report } from '../platform/events.ts';
+import { Journal, type Model, type StatePlace } from '../platform/journal.ts';
+
+/** A configured component, as far as it matters for finding its state. */
+export interface Claimant {
+  readonly kind: 'sources' | 'appenders';
+  readonly type: string;
+  readonly name: string;
+  readonly target: string;
+}
+
+interface Registration extends Claimant {
+  /** Its folder, from the state folder. */
+  readonly id: string;
+}
+
+class Registry implements Model<Registration> {
+  readonly byId = new Map<string, Registration>();
+
+  apply(registration: Registration): void {
+    this.byId.set(registration.id, registration);
+  }
+
+  snapshot(): Registration[] {
+    return [...this.byId.values()];
+  }
+}
+
+/** State follows what a component reads or writes before it follows its name, so that a rename sends nothing again. */
+const LIKENESSES: ((claimant: Claimant, known: Registration) => boolean)[] = [
+  (claimant, known) => claimant.name === known.name && claimant.target === known.target,
+  (claimant, known) => claimant.target === known.target,
+  (claimant, known) => claimant.name === known.name,
+];
+
+/** Gives each component its lasting id. */
+export function register(claimants: readonly Claimant[], place: StatePlace): Map<Claimant, string> {
+  const registry = new Registry();
+  const journal = new Journal({ ...place, stateDir: join(place.stateDir, 'registry') }, registry);
+  const ids = new Map<Claimant, string>();
+  const free = new Set(registry.byId.values());
+  for (const isLike of LIKENESSES) {
+    for (const claimant of claimants) {
+      if (ids.has(claimant)) continue;
+      const known = [...free].findLast(
+        (each) => each.kind === claimant.kind && each.type === claimant.type && isLike(claimant, each),
+      );
+      if (known && free.delete(known)) ids.set(claimant, known.id);
+    }
+  }
+  let hasChanged = false;
+  for (const claimant of claimants) {
+    const id = ids.get(claimant) ?? freshId(claimant, registry);
+    ids.set(claimant, id);
+    hasChanged = update(registry, { ...claimant, id }, place.report) || hasChanged;
+  }
+  if (hasChanged) journal.compact();
+  return ids;
+}
+
+function freshId({ kind, name }: Claimant, registry: Registry): string {
+  const stem = `${kind}/${name.replace('/', '.').toLowerCase()}`;
+  let id = stem;
+  for (let copy = 2; registry.byId.has(id); copy++) id = `${stem}~${copy}`;
+  return id;
+}
+
+function update(registry: Registry, registration: Registration, report: Report): boolean {
+  const { id, name, target } = registration;
+  const known = registry.byId.get(id);
+  if (known && known.name !== name)
+    report('state-adopted', `${name} carries on where ${known.name} stopped.`);
+  registry.apply(registration);
+  return known?.name !== name || known.target !== target;
+}

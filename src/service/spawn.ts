@@ -1,0 +1,12 @@
+import { Worker } from 'node:worker_threads';
+import { builtFile } from '../platform/built.ts';
+import { Remote } from '../platform/rpc.ts';
+import type { DataApi } from './data-thread.ts';
+
+/** Call this first: the thread then loads on another core while this one reads the configuration. */
+export function spawnDataThread(): Remote<DataApi> {
+  // Batches are buffers, so little is allocated, and a small nursery keeps the process small.
+  return new Remote(
+    new Worker(builtFile('data-thread.js'), { resourceLimits: { maxYoungGenerationSizeMb: 8 } }),
+  );
+}

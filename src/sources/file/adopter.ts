@@ -1,0 +1,186 @@
+import { randomBytes } from 'node:crypto';
+import { basename } from 'node:path';
+import { TextEncoding } from '../../framing/encoding.ts';
+import { compare, HEAD_BYTES } from '../../identity/proof.ts';
+import { isBeside, isRotationOf, oldestFirst, stemsOf } from '../../identity/rotation.ts';
+import { BLOCK_BYTES } from '../../pipeline/batch.ts';
+import type { SourceContext } from '../../pipeline/source.ts';
+import type { Candidate } from './candidate.ts';
+import type { Log } from './catalog.ts';
+import type { Finder, Found } from './finder.ts';
+import { isRotated, type LogFiles, Moved } from './log-files.ts';
+import type { FileSourceOptions } from './options.ts';
+import type { Scan } from './scan.ts';
+import type { Audience } from './tracker.ts';
+
+/** Each new log makes us forget one that is gone, beyond this many. A whole disk that goes away costs none. */
+const GONE_REMEMBERED = 1000;
+/** Past the end of any file. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+
+export interface AdopterSetting {
+  readonly options: FileSourceOptions;
+  readonly context: SourceContext;
+  readonly files: LogFiles;
+  readonly finder: Finder;
+  readonly audience: Audience;
+  readonly partialLineWaitMs: number;
+}
+
+/** Decides which of the files that no known log claims are new logs. */
+export class Adopter {
+  readonly #setting: AdopterSetting;
+  /** The logs that the present scan has added. */
+  readonly #added = new Set<Log>();
+  #hasWarnedOfOwnFiles = false;
+
+  constructor(setting: AdopterSetting) {
+    this.#setting = setting;
+  }
+
+  /** Unmatched generations untouched since `historyMs` are skipped. With `skipsAll`, so is everything. */
+  async adopt(scan: Scan, historyMs: number, skipsAll: boolean): Promise<void> {
+    const { catalog } = this.#setting.files;
+    this.#added.clear();
+    const families = new Map<string, (Found & { candidate: Candidate })[]>();
+    for (const candidate of scan.candidates()) {
+      const name = candidate.isPassedOver ? undefined : this.#nameOf(scan, candidate.file);
+      if (name === undefined) candidate.isPassedOver = true;
+      else families.set(name, [...(families.get(name) ?? []), { ...candidate.file, candidate }]);
+    }
+    for (const [name, files] of families) {
+      const known = catalog.family(name);
+      for (const { candidate } of oldestFirst(files, name, known.at(-1)?.path)) {
+        const { file } = candidate;
+        const isHistory = file.via !== 'paths' && file.ctimeMs <= historyMs;
+        await scan.attempt(file, async () => {
+          if (await this.#isNewLog(scan, candidate, known, isHistory || skipsAll)) {
+            await this.#add(scan, candidate, name, isHistory || skipsAll);
+          }
+        });
+        // A generation that moved while we looked must not be overtaken by a later one.
+        if (!scan.isSettled && scan.undecided.includes(file)) break;
+      }
+    }
+  }
+
+  /** The family that a file would belong to, or undefined if it is none of our business. */
+  #nameOf(scan: Scan, { path, via }: Found): string | undefined {
+    const { files, finder, context } = this.#setting;
+    if (finder.isExcluded(path)) return undefined;
+    const isName = (stem: string): boolean => scan.survey.matched.has(stem) || files.catalog.hasFamily(stem);
+    const name = stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
+    if (name === undefined && via === 'nearness') return undefined;
+    if (!context.isOwnFile(path)) return name ?? (via === 'paths' ? path : this.#nameOfStray(scan, path));
+    if (via === 'paths' && !this.#hasWarnedOfOwnFiles) {
+      this.#hasWarnedOfOwnFiles = true;
+      context.report(
+        'left-out',
+        `${path} is written by Skidway itself, so reading it would be a feedback loop. It is left out, with all such files.`,
+      );
+    }
+    return undefined;
+  }
+
+  /** A file under `rotatedPaths` goes with the log whose name, less its extension, best begins its own. */
+  #nameOfStray(scan: Scan, path: string): string {
+    const stemOf = (name: string): string => basename(name).replace(/\.[^.]*$/, '');
+    const names = [...scan.survey.matched].filter((name) => isBeside(basename(path), stemOf(name)));
+    return names.sort((a, b) => stemOf(b).length - stemOf(a).length)[0] ?? path;
+  }
+
+  async #isNewLog(
+    scan: Scan,
+    candidate: Candidate,
+    known: readonly Log[],
+    isSkipped: boolean,
+  ): Promise<boolean> {
+    const { files, context } = this.#setting;
+    const { path } = candidate.file;
+    const kind = await candidate.compression();
+    if (kind !== undefined && kind !== 'gzip' && kind !== 'unsure') {
+      if (!isSkipped)
+        context.report('left-out', `${path} is compressed with ${kind} and is left out. Only gzip is read.`);
+      candidate.isPassedOver = true;
+      return false;
+    }
+    if (isSkipped) return true;
+    // The plain file is deleted only when its archive is finished.
+    const original = kind === 'gzip' && path.endsWith('.gz') ? path.slice(0, -3) : undefined;
+    const isBeingMade =
+      original !== undefined &&
+      Date.now() - candidate.file.ctimeMs < 1000 &&
+      known.some((log) => log.path === original);
+    if (isBeingMade || !(await scan.isReady(candidate))) return false;
+
+    const relatives = stemsOf(path).flatMap((stem) => files.catalog.family(stem));
+    for (const log of new Set([...known, ...relatives])) {
+      const isPair = log.path === original || `${path}.gz` === log.path;
+      if (!isPair && !(await this.#mayBeCopy(candidate, log))) continue;
+      // Until that log is found again, this may be where it went.
+      if (files.sighting(log).whereabouts === 'missing') return false;
+      if (await candidate.isCopyOf(log)) {
+        candidate.isPassedOver = true;
+        return false;
+      }
+      // The difference may only mean that the log was emptied a moment ago, with this as its copy.
+      if (log.inflated === undefined && (await compare(log.proof, files.plain(log))) !== 'same')
+        throw new Moved();
+    }
+    return true;
+  }
+
+  /** Two generations can have the same few lines, so a small file is a copy only where a rotation would make one. */
+  async #mayBeCopy(candidate: Candidate, log: Log): Promise<boolean> {
+    const { path, via } = candidate.file;
+    const isBesideIt = isBeside(path, log.name) || via === 'rotatedPaths';
+    if (path === log.name || !isBesideIt || this.#added.has(log)) return false;
+    const likeness = await candidate.likenessTo(log);
+    if (likeness === 'different') return false;
+    return !isRotated(log) || isBeside(path, log.path) || (await candidate.extent()).length >= HEAD_BYTES;
+  }
+
+  async #add(scan: Scan, candidate: Candidate, name: string, isSkipped: boolean): Promise<void> {
+    const { files, context, audience } = this.#setting;
+    const isGzip = (await candidate.compression()) === 'gzip';
+    const extent = isGzip && isSkipped ? undefined : await candidate.extent();
+    if (extent?.isBroken) {
+      context.report(
+        'bytes-lost',
+        `${candidate.file.path} is damaged or was never finished. Only its first ${extent.length} bytes of text can be read.`,
+        0,
+      );
+    }
+    const log: Log = {
+      id: randomBytes(6).toString('base64url'),
+      name,
+      ...(await candidate.asPlace()),
+      start: !isSkipped ? 0 : isGzip ? NEVER : await this.#endOf(candidate),
+      proof: extent?.proof ?? (await candidate.headProof()),
+    };
+    const [oldest] = files.catalog.gone;
+    if (oldest && files.catalog.gone.size > GONE_REMEMBERED) files.journal.record({ forget: oldest.id });
+    const previous = files.catalog.family(name).at(-1);
+    files.journal.record({ log });
+    files.locate(log, 'present');
+    this.#added.add(log);
+    scan.claim(candidate.file);
+    // Its writer may have finished the older generation after this scan looked at that.
+    if (previous) audience.notify(previous);
+    audience.notify(log);
+  }
+
+  /** Where what exists ends. A line that is still being written is not yet there, and goes out whole. */
+  async #endOf(candidate: Candidate): Promise<number> {
+    const { options, context, partialLineWaitMs } = this.#setting;
+    const { size, mtimeMs, via } = candidate.file;
+    if (via !== 'paths' || context.clock.now() - mtimeMs > partialLineWaitMs) return size;
+    return candidate.using(async (content) => {
+      const encoding = new TextEncoding(options.encoding, await content.bytesAt(0, 3));
+      const from = Math.max(size - (size % 2) - BLOCK_BYTES, 0);
+      const bytes = await content.bytesAt(from, size - from);
+      const end = encoding.lineEndBefore(bytes, bytes.length);
+      return end > 0 || from === 0 ? from + end : size;
+    });
+  }
+}

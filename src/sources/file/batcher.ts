@@ -1,0 +1,193 @@
+import { fstatSync } from 'node:fs';
+import type { TextEncoding } from '../../framing/encoding.ts';
+import { type Framed, Framer, type Release } from '../../framing/framer.ts';
+import { compare, proofAt, TAIL_BYTES, withoutFinalZeros, ZEROS } from '../../identity/proof.ts';
+import type { SourceContext } from '../../pipeline/source.ts';
+import { formatSize } from '../../platform/units.ts';
+import type { Log } from './catalog.ts';
+import { type Readable, throughWindow } from './content.ts';
+import { isHole, zeroRuns } from './holes.ts';
+import { isRotated, type LogFiles, Moved } from './log-files.ts';
+import type { FileSourceOptions } from './options.ts';
+import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, ROTATED_WRITER_MS, SCAN_INTERVAL_MS } from './patience.ts';
+
+/** Bytes are held back, and may go out later with no change to the file. */
+export interface Wait {
+  readonly ms: number;
+  /** Whether the end is in sight, so that later generations and `--once` should wait too. */
+  readonly isBrief: boolean;
+}
+
+export type Outcome =
+  | { readonly records: Framed; readonly from: number; readonly to: number; readonly isLast: boolean }
+  | { readonly wait?: Wait };
+
+/** How much of a window is text to go by, and what follows it. */
+interface Stretch {
+  readonly bytes: Buffer;
+  readonly then: 'more' | 'end' | 'doubt' | { readonly holeEnd: number };
+}
+
+const NOTHING: Framed = { bytes: Buffer.alloc(0), used: 0, splits: 0 };
+
+/** Cuts the next batch from a log. */
+export class Batcher {
+  readonly #files: LogFiles;
+  readonly #context: SourceContext;
+  readonly #options: FileSourceOptions;
+  readonly #framer: Framer;
+  readonly #partialLineWaitMs: number;
+
+  constructor(
+    files: LogFiles,
+    options: FileSourceOptions,
+    context: SourceContext,
+    partialLineWaitMs: number,
+  ) {
+    this.#files = files;
+    this.#context = context;
+    this.#options = options;
+    this.#framer = new Framer(options);
+    this.#partialLineWaitMs = partialLineWaitMs;
+  }
+
+  async next(log: Log, content: Readable, position: number, block: Buffer): Promise<Outcome> {
+    const encoding = await this.#files.encodingOf(log, content);
+    const from = Math.max(position, encoding.markLength);
+    const skip = (to: number): Outcome => ({ records: NOTHING, from, to, isLast: false });
+    for (
+      let buffer = block;
+      ;
+      buffer = Buffer.allocUnsafeSlow(Math.min(buffer.length * 4, this.#framer.mostBytes + block.length))
+    ) {
+      const { before, bytes, then } = await this.#read(log, content, from, buffer, encoding);
+      if (typeof then === 'object' && bytes.length === 0) {
+        this.#context.report(
+          'hole-skipped',
+          `Passed over ${formatSize(then.holeEnd - from)} of zeros at byte ${from} of ${log.path}.`,
+        );
+        return skip(then.holeEnd);
+      }
+      // A line that went out unfinished may get its end later. That is no empty record.
+      const lateEnd = encoding.lineBreakAt(bytes, 0);
+      const followsText =
+        from > encoding.markLength && encoding.lineEndBefore(before, before.length) < before.length;
+      if (lateEnd > 0 && followsText && before.subarray(-encoding.unit).some(Boolean))
+        return skip(from + lateEnd);
+
+      const isFull = then === 'more' && bytes.length >= this.#framer.mostBytes;
+      let records = this.#framer.frame(bytes, encoding, typeof then === 'object' ? 'everything' : 'nothing');
+      let wait: Wait | undefined = then === 'doubt' ? { ms: 250, isBrief: true } : undefined;
+      if (records.used === 0 && bytes.length > 0 && (then === 'end' || isFull)) {
+        const verdict = isFull
+          ? 'record'
+          : this.#release(log, encoding.lineEndBefore(bytes, bytes.length), bytes.length);
+        if (typeof verdict === 'object') wait = verdict;
+        else records = this.#framer.frame(bytes, encoding, verdict);
+      }
+      if (records.splits > 0) {
+        const limit = formatSize(this.#options.maxRecordSize);
+        this.#context.report(
+          'record-split',
+          `A record after byte ${from} of ${log.path} is longer than maxRecordSize, ${limit}, and was split.`,
+          records.splits,
+        );
+      }
+      if (records.used > 0)
+        return {
+          records,
+          from,
+          to: from + records.used,
+          isLast: then === 'end' && records.used === bytes.length,
+        };
+      if (then !== 'more') return { wait };
+    }
+  }
+
+  async again(log: Log, content: Readable, from: number, to: number): Promise<Framed | undefined> {
+    const encoding = await this.#files.encodingOf(log, content);
+    const start = Math.max(from - TAIL_BYTES, 0);
+    const window = await content.bytesAt(start, to - start);
+    if (window.length < to - start) return undefined;
+    await this.#vouch(log, content, window, start, to);
+    return this.#framer.frame(window.subarray(from - start), encoding, 'everything');
+  }
+
+  /** Reads from a little before `from`, so that one read both gives the bytes and shows whose they are. */
+  async #read(
+    log: Log,
+    content: Readable,
+    from: number,
+    buffer: Buffer,
+    encoding: TextEncoding,
+  ): Promise<Stretch & { before: Buffer }> {
+    const lead = Math.min(from - encoding.markLength, TAIL_BYTES);
+    const window = await content.read(buffer, from - lead);
+    const bytes = window.subarray(lead);
+    let stretch: Stretch = { bytes, then: window.length < buffer.length ? 'end' : 'more' };
+    if (bytes.includes(ZEROS)) stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
+    const seenTo =
+      typeof stretch.then === 'object' ? stretch.then.holeEnd : from + withoutFinalZeros(stretch.bytes);
+    await this.#vouch(log, content, window, from - lead, window.length < lead ? 0 : seenTo);
+    return { ...stretch, before: window.subarray(0, lead) };
+  }
+
+  /** Makes sure, after a read, that the file was still the log; and that the log's proof covers what was read. */
+  async #vouch(log: Log, content: Readable, window: Buffer, start: number, seenTo: number): Promise<void> {
+    if (log.inflated !== undefined) return;
+    const view = throughWindow(content, window, start);
+    const stats = fstatSync(this.#files.descriptor(log));
+    const known = log.proof;
+    const proof = seenTo > known.offset ? await proofAt(view, seenTo, known) : known;
+    if ((await compare(known, view)) !== 'same') throw new Moved();
+    // The size is from before the comparison, so it cannot be that of the file's next generation.
+    this.#files.see(
+      log,
+      { size: Math.max(stats.size, seenTo), mtimeMs: stats.mtimeMs },
+      proof.offset > log.proof.offset ? proof : log.proof,
+    );
+  }
+
+  async #upToHole(log: Log, content: Readable, whole: Stretch, from: number, unit: number): Promise<Stretch> {
+    for await (const { start, end } of zeroRuns(content, whole.bytes, from, unit)) {
+      const bytes = whole.bytes.subarray(0, start - from);
+      if (end === undefined) return { bytes, then: 'end' };
+      // Zeros read before the text that follows them may have been filled in between the two reads.
+      if (!this.#areZerosReal(log, end) || (await content.bytesAt(start, 1))[0] !== 0)
+        return { bytes, then: 'doubt' };
+      if (isHole(start, end)) return { bytes, then: { holeEnd: end } };
+    }
+    return whole;
+  }
+
+  #areZerosReal(log: Log, end: number): boolean {
+    if (log.inflated !== undefined) return true;
+    const sighting = this.#files.sighting(log);
+    const { size, mtimeMs } = fstatSync(this.#files.descriptor(log));
+    const { clock } = this.#context;
+    if (!sighting.zeros || sighting.zeros.size < end) sighting.zeros = { size, since: clock.elapsed() };
+    // A share can report a stale mtime for as long as it caches attributes, which is a minute.
+    return clock.elapsed() - sighting.zeros.since >= LOOK_AGAIN_MS || clock.now() - mtimeMs > 60_000;
+  }
+
+  /** What may go out of the bytes at the end of a log that make no finished record; or how long until something may. */
+  #release(log: Log, wholeLength: number, length: number): Release | Wait {
+    if (log.inflated !== undefined) return 'everything';
+    const quietMs = this.#files.quietMs(log);
+    const forRecord =
+      wholeLength > 0 ? (this.#options.multiline?.wait ?? this.#partialLineWaitMs) - quietMs : Infinity;
+    if (wholeLength === length && !isRotated(log)) return forRecord <= 0 ? 'record' : this.#waitOf(forRecord);
+
+    const isOver = isRotated(log) || this.#files.sighting(log).whereabouts === 'detached';
+    const forLine = Math.min(this.#partialLineWaitMs, isOver ? ROTATED_QUIET_MS : Infinity) - quietMs;
+    if (forLine <= 0 && ((isOver && quietMs >= ROTATED_WRITER_MS) || !this.#files.hasWriter(log)))
+      return 'everything';
+    if (forRecord <= 0) return 'record';
+    if (forLine > 0) return this.#waitOf(Math.min(forLine, forRecord));
+    return forRecord < Infinity ? this.#waitOf(forRecord) : { ms: SCAN_INTERVAL_MS, isBrief: false };
+  }
+
+  #waitOf(ms: number): Wait {
+    return { ms, isBrief: this.#context.once || ms <= ROTATED_QUIET_MS };
+  }
+}

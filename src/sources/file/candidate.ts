@@ -1,0 +1,88 @@
+import { compare, firstProof, HEAD_BYTES, type Likeness, type Proof, proofAt } from '../../identity/proof.ts';
+import { type Disk, holdingFile } from '../../platform/disk.ts';
+import type { Log } from './catalog.ts';
+import { compressionOf, GzipContent, plainContent, type Readable } from './content.ts';
+import type { Found } from './finder.ts';
+import type { LogFiles } from './log-files.ts';
+
+/** All of a file's text. */
+export interface Extent {
+  readonly proof: Proof;
+  readonly length: number;
+  /** A gzipped file that is unfinished or damaged. */
+  readonly isBroken: boolean;
+}
+
+/** A file that is no known log's, for as long as it stays unchanged. What is learnt of it is kept: inflating is dear. */
+export class Candidate {
+  file: Found;
+  /** Set once it is decided that this is no new log. A log that goes missing may still claim it. */
+  isPassedOver = false;
+  readonly #files: LogFiles;
+  readonly #disk: Disk;
+  #compression: { kind: ReturnType<typeof compressionOf> } | undefined;
+  #extent: Extent | undefined;
+
+  constructor(file: Found, files: LogFiles, disk: Disk) {
+    this.file = file;
+    this.#files = files;
+    this.#disk = disk;
+  }
+
+  async compression(): Promise<ReturnType<typeof compressionOf>> {
+    this.#compression ??= { kind: compressionOf(await this.#usingRaw((content) => content.bytesAt(0, 10))) };
+    return this.#compression.kind;
+  }
+
+  async extent(): Promise<Extent> {
+    const { size } = this.file;
+    this.#extent ??= await this.using(async (content) => {
+      if (!(content instanceof GzipContent))
+        return { proof: await firstProof(content, size), length: size, isBroken: false };
+      const proof = await content.measure();
+      return { proof, length: proof.offset, isBroken: content.isBroken };
+    });
+    return this.#extent;
+  }
+
+  /** A proof of its head alone, for a gzipped file that is skipped and so not worth inflating. */
+  headProof(): Promise<Proof> {
+    return this.using(async (content) => proofAt(content, (await content.bytesAt(0, HEAD_BYTES)).length));
+  }
+
+  async likenessTo(log: Log): Promise<Likeness> {
+    const kind = await this.compression();
+    return kind === undefined || kind === 'gzip'
+      ? this.using((content) => compare(log.proof, content))
+      : 'different';
+  }
+
+  /** Whether the log's own file starts with all of this one's text. */
+  async isCopyOf(log: Log): Promise<boolean> {
+    const { proof } = await this.extent();
+    return (await this.#files.using(log, (content) => compare(proof, content))) === 'same';
+  }
+
+  /** Where a log would be if it were in this file. */
+  async asPlace(): Promise<Pick<Log, 'path' | 'inode' | 'birthMs' | 'mtimeMs' | 'size' | 'inflated'>> {
+    const { path, inode, birthMs, mtimeMs, size } = this.file;
+    const inflated = (await this.compression()) === 'gzip' ? (this.#extent?.length ?? 0) : undefined;
+    return { path, inode, birthMs, mtimeMs, size, inflated };
+  }
+
+  async using<T>(work: (content: Readable) => Promise<T>): Promise<T> {
+    if ((await this.compression()) !== 'gzip') return this.#usingRaw(work);
+    const content = new GzipContent(() => this.#files.open(this.file));
+    try {
+      return await work(content);
+    } finally {
+      content.close();
+    }
+  }
+
+  #usingRaw<T>(work: (content: Readable) => Promise<T>): Promise<T> {
+    return holdingFile(this.#disk, this.#files.open(this.file), (fd) =>
+      work(plainContent(this.#disk, () => fd)),
+    );
+  }
+}

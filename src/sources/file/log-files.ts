@@ -1,0 +1,131 @@
+import { fstatSync } from 'node:fs';
+import { TextEncoding } from '../../framing/encoding.ts';
+import type { Proof } from '../../identity/proof.ts';
+import type { SourceContext } from '../../pipeline/source.ts';
+import { O_NONBLOCK, O_RDONLY, unlessMissing } from '../../platform/disk.ts';
+import { Journal } from '../../platform/journal.ts';
+import { OpenFiles } from '../../platform/open-files.ts';
+import { Catalog, type Entry, type Log } from './catalog.ts';
+import { GzipContent, plainContent, type Readable } from './content.ts';
+import { inodeOf } from './finder.ts';
+import type { FileSourceOptions } from './options.ts';
+import { Writers } from './writers.ts';
+
+/** The path no longer leads to the file that it did. A scan will find where that went. */
+export class Moved extends Error {}
+
+/** What this run has learnt of a log. None of it is saved. */
+export interface Sighting {
+  /**
+   * `present`: its file is at its path. `detached`: its file is deleted or out of sight, but we hold it open.
+   * `missing`: its bytes are not where they were, and the search is still on.
+   */
+  whereabouts: 'present' | 'detached' | 'missing';
+  /** When its whereabouts or its bytes last changed, by the clock that never jumps. */
+  since: number;
+  wasFound: boolean;
+  encoding?: TextEncoding;
+  /** Zeros before `size` that are still there a while after `since` are real. */
+  zeros?: { readonly size: number; readonly since: number };
+}
+
+/** A file source's logs, and the way to their bytes. Scans and readers share it. */
+export class LogFiles {
+  readonly catalog = new Catalog();
+  readonly journal: Journal<Entry>;
+  readonly handles: OpenFiles<Log>;
+  readonly #context: SourceContext;
+  readonly #encoding: string;
+  readonly #sightings = new WeakMap<Log, Sighting>();
+  readonly #writers = new Writers();
+
+  constructor(options: FileSourceOptions, context: SourceContext) {
+    this.#context = context;
+    this.#encoding = options.encoding;
+    this.journal = new Journal(context, this.catalog);
+    this.handles = new OpenFiles(
+      context.disk,
+      options.maxOpenFiles,
+      (log) => this.sighting(log).whereabouts === 'detached',
+    );
+  }
+
+  sighting(log: Log): Sighting {
+    let sighting = this.#sightings.get(log);
+    if (!sighting) {
+      sighting = { whereabouts: 'missing', since: this.#context.clock.elapsed(), wasFound: false };
+      this.#sightings.set(log, sighting);
+    }
+    return sighting;
+  }
+
+  locate(log: Log, whereabouts: Sighting['whereabouts']): void {
+    const sighting = this.sighting(log);
+    if (sighting.whereabouts !== whereabouts) sighting.since = this.#context.clock.elapsed();
+    sighting.whereabouts = whereabouts;
+    sighting.wasFound ||= whereabouts === 'present';
+  }
+
+  /** Notes how a log's file is now, and saves the proof if it is a new one. */
+  see(log: Log, { size, mtimeMs }: { size: number; mtimeMs: number }, proof: Proof = log.proof): void {
+    if (size !== log.size || mtimeMs !== log.mtimeMs)
+      this.sighting(log).since = this.#context.clock.elapsed();
+    if (proof === log.proof) Object.assign(log, { size, mtimeMs });
+    else this.journal.record({ seen: log.id, proof, size, mtimeMs });
+  }
+
+  /** How long the log has been unchanged: by its mtime or, if that lies in the future, by our own watch. */
+  quietMs(log: Log): number {
+    const { clock } = this.#context;
+    return Math.max(clock.now() - log.mtimeMs, clock.elapsed() - this.sighting(log).since);
+  }
+
+  hasWriter(log: Log): boolean {
+    return this.#writers.hasWriter(this.descriptor(log), this.#context.clock.elapsed());
+  }
+
+  /** Opens a file, making sure that it is the one that a scan saw. The caller closes it. */
+  open({ path, inode }: { path: string; inode: string }): number {
+    const { disk } = this.#context;
+    const fd = unlessMissing(() => disk.open(path, O_RDONLY | O_NONBLOCK));
+    if (fd !== undefined && inodeOf(fstatSync(fd), fd) === inode) return fd;
+    if (fd !== undefined) disk.close(fd);
+    throw new Moved(`${path} has moved`);
+  }
+
+  descriptor(log: Log): number {
+    return this.handles.get(log) ?? this.handles.add(log, this.open(log));
+  }
+
+  plain(log: Log): Readable {
+    return plainContent(this.#context.disk, () => this.descriptor(log));
+  }
+
+  async using<T>(log: Log, work: (content: Readable) => Promise<T>): Promise<T> {
+    if (log.inflated === undefined) return work(this.plain(log));
+    const content = new GzipContent(() => this.open(log));
+    try {
+      return await work(content);
+    } finally {
+      content.close();
+    }
+  }
+
+  async encodingOf(log: Log, content: Readable): Promise<TextEncoding> {
+    const sighting = this.sighting(log);
+    if (sighting.encoding) return sighting.encoding;
+    const head = await content.bytesAt(0, 3);
+    const encoding = new TextEncoding(this.#encoding, head);
+    if (head.length === 3) sighting.encoding = encoding;
+    return encoding;
+  }
+}
+
+/** How many bytes a log has, as last seen. */
+export function lengthOf(log: Log): number {
+  return log.inflated ?? log.size;
+}
+
+export function isRotated(log: Log): boolean {
+  return log.path !== log.name;
+}

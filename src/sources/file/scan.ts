@@ -1,0 +1,100 @@
+import type { SourceContext } from '../../pipeline/source.ts';
+import { Candidate } from './candidate.ts';
+import type { Found, Survey } from './finder.ts';
+import { type LogFiles, Moved } from './log-files.ts';
+import { SCAN_INTERVAL_MS, SECOND_LOOK_MS, UNFINISHED_GZIP_MS } from './patience.ts';
+
+/** One scan under way: which files are spoken for, and how soon the next scan is needed. */
+export class Scan {
+  readonly survey: Survey;
+  /** Files that nothing can be said of yet, as they are unfinished or moved while we looked. */
+  readonly undecided: Found[] = [];
+  nextMs = SCAN_INTERVAL_MS;
+  /** False if a scan soon is sure to decide something that this one could not. */
+  isSettled = true;
+  readonly #files: LogFiles;
+  readonly #context: SourceContext;
+  readonly #claimed = new Set<string>();
+  /** By inode. It outlives the scan. */
+  readonly #candidates: Map<string, Candidate>;
+
+  constructor(survey: Survey, files: LogFiles, context: SourceContext, candidates: Map<string, Candidate>) {
+    this.survey = survey;
+    this.#files = files;
+    this.#context = context;
+    this.#candidates = candidates;
+  }
+
+  claim(file: Found): void {
+    this.#claimed.add(file.inode);
+  }
+
+  isClaimed(file: Found): boolean {
+    return this.#claimed.has(file.inode);
+  }
+
+  again(withinMs: number): void {
+    this.nextMs = Math.min(this.nextMs, withinMs);
+  }
+
+  settleIn(withinMs: number): void {
+    this.isSettled = false;
+    this.again(withinMs);
+  }
+
+  candidateFor(file: Found): Candidate {
+    let candidate = this.#candidates.get(file.inode);
+    const known = candidate?.file;
+    if (
+      !candidate ||
+      known?.size !== file.size ||
+      known.ctimeMs !== file.ctimeMs ||
+      known.path !== file.path
+    ) {
+      candidate = new Candidate(file, this.#files, this.#context.disk);
+      this.#candidates.set(file.inode, candidate);
+    }
+    candidate.file = file;
+    return candidate;
+  }
+
+  /** The files that are unclaimed and not empty. */
+  candidates(): Candidate[] {
+    const candidates = [];
+    for (const file of this.survey.files.values()) {
+      if (file.size > 0 && !this.isClaimed(file)) candidates.push(this.candidateFor(file));
+    }
+    return candidates;
+  }
+
+  /** Keeps only what is known of files that are still there and still unclaimed. */
+  tidy(): void {
+    for (const inode of this.#candidates.keys()) {
+      if (this.#claimed.has(inode) || !this.survey.files.has(inode)) this.#candidates.delete(inode);
+    }
+  }
+
+  /** False for a compressed file that is still being written. */
+  async isReady(candidate: Candidate): Promise<boolean> {
+    const kind = await candidate.compression();
+    const isUnfinished = kind === 'unsure' || (kind === 'gzip' && (await candidate.extent()).isBroken);
+    if (!isUnfinished || Date.now() - candidate.file.ctimeMs > UNFINISHED_GZIP_MS) return true;
+    this.undecided.push(candidate.file);
+    return false;
+  }
+
+  /** One file's trouble must not end the scan. Gives undefined if there was any. */
+  async attempt<T>(file: Found, work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (cause) {
+      if (cause instanceof Moved) {
+        this.undecided.push(file);
+        this.settleIn(SECOND_LOOK_MS / 10);
+      } else {
+        this.survey.problems.push(new Error(`Cannot read ${file.path}`, { cause }));
+      }
+      return undefined;
+    }
+  }
+}
