@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describeError, UsageError } from '../platform/errors.ts';
@@ -6,7 +6,7 @@ import { formatSize, parseSize } from '../platform/units.ts';
 import { type Latency, LINES_PER_SECOND, measureLatency } from './bench/latency.ts';
 import { writeLog } from './bench/log-lines.ts';
 import { timed, type Timing } from './bench/process-usage.ts';
-import { type Input, inputFor } from './bench/sample.ts';
+import type { Input } from './bench/sample.ts';
 import { runCommand, withService } from './bench/service.ts';
 import { configuredTrials, machineTrials, type Trial } from './bench/trials.ts';
 
@@ -47,7 +47,7 @@ function latencyOf(trial: Trial, input: Input, folder: string, signal: AbortSign
 }
 
 async function measure(trial: Trial, size: number, folder: string, signal: AbortSignal): Promise<Result> {
-  const input = await inputFor(trial, join(folder, 'sample'), signal);
+  const input = await trial.input();
   const command = runCommand(folder, configOf(trial, input, 'app.log'), '--once', '--quiet');
   const bytes = writeLog(join(folder, 'app.log'), size, input.nextLine);
   const timing = await timed(command, { signal });
@@ -110,7 +110,6 @@ export async function bench(options: { config?: string; size: string; json?: boo
   try {
     for (const trial of trials) {
       const folder = join(scratch, trial.name);
-      mkdirSync(folder);
       const result = await measure(trial, size, folder, interruption.signal);
       rmSync(folder, { recursive: true });
       results.push(result);

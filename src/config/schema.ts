@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { fileAppenderOptions } from '../appenders/file/options.ts';
+import { moduleAppenderOptions } from '../appenders/module/options.ts';
 import { stdoutAppenderOptions } from '../appenders/stdout/options.ts';
 import { stepOptions } from '../flows/options.ts';
 import { checkedBy, commonOptions, duration, listOf, parsedBy } from '../platform/options.ts';
@@ -18,7 +19,11 @@ const name = z
 
 export const sourceOptions = z.discriminatedUnion('type', [fileSourceOptions, stdinSourceOptions]);
 
-export const appenderOptions = z.discriminatedUnion('type', [fileAppenderOptions, stdoutAppenderOptions]);
+export const appenderOptions = z.discriminatedUnion('type', [
+  fileAppenderOptions,
+  stdoutAppenderOptions,
+  moduleAppenderOptions,
+]);
 
 export const flowOptions = z.array(stepOptions);
 

@@ -8,7 +8,7 @@ import { readText } from '../../config/read-text.ts';
 import { escapeReferences } from '../../config/references.ts';
 import type { Config } from '../../config/schema.ts';
 import { YamlFile } from '../../config/yaml-file.ts';
-import type { FileSourceOptions } from '../../sources/file/options.ts';
+import { type Input, madeUpInput, sampledInput } from './sample.ts';
 
 /** Options as they are written in a configuration file. */
 type Written = Record<string, unknown>;
@@ -18,9 +18,7 @@ export interface Trial {
   readonly timeZone?: string;
   readonly flows: Written;
   readonly appenders: Record<string, Written>;
-  /** The source whose real lines are sampled. Without one, lines are made up. */
-  readonly source?: FileSourceOptions;
-  readonly baseDir: string;
+  readonly input: () => Input | Promise<Input>;
   readonly isOnArrival: boolean;
 }
 
@@ -36,7 +34,7 @@ export function machineTrials(): Trial[] {
       name,
       flows,
       appenders: { main: { ...main, ...options } },
-      baseDir: '.',
+      input: madeUpInput,
       isOnArrival: name === 'copy',
     };
   };
@@ -83,17 +81,12 @@ function trialsOf(config: Config, written: unknown): Trial[] {
       .filter(([, appender]) => appender.enabled)
       .map(([key]) => [key, onScratch(key, at(written, 'forwarders', name, 'appenders', key))] as const);
     if (!forwarder.enabled || appenders.length === 0) return [];
-    const files = forwarder.sources
-      .map((key) => config.sources[key])
-      .filter((source) => source?.type === 'file');
     return {
       name,
       timeZone: config.timeZone,
       flows: at(written, 'flows'),
       appenders: Object.fromEntries(appenders),
-      // A flow may rely on the fields that only container logs have.
-      source: files.find((source) => source.format !== 'lines') ?? files[0],
-      baseDir: config.baseDir,
+      input: () => sampledInput(config, forwarder.sources),
       isOnArrival: forwarder.schedule.kind === 'on-arrival',
     };
   });
