@@ -1,7 +1,7 @@
 // Each case is a flow and a layout, beside the function of one line that a Node programmer would write for the same
 // job. That function gives the output line without its LF, or nothing to leave the line out.
 import { isIPv6 } from 'node:net';
-import { XMLParser, XMLValidator } from 'fast-xml-parser';
+import { XMLParser } from 'fast-xml-parser';
 import addSize from './add-size.js';
 
 export const ARRIVAL_MS = Date.UTC(2025, 0, 7);
@@ -196,7 +196,7 @@ export const cases = [
     steps: [{ parse: 'xml' }],
     layout: '%p %X{host} %m%n',
     plain(line) {
-      const { event } = XMLValidator.validate(line) === true ? xml.parse(line) : {};
+      const { event } = xml.parse(line);
       return `${event.level} ${event.host} ${event.message}`;
     },
   },

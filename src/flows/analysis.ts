@@ -1,30 +1,14 @@
 // What can be known of a flow without running it.
 import { ORIGIN_NAMES, type Names } from '../layout/entry.ts';
 import { groupsOf, userRegex } from '../layout/user-regex.ts';
+import { expansionOf, type FlowProblem, type Flows } from './expand.ts';
 import type { Step } from './options.ts';
 import { COMBINED_NAMES, SYSLOG_NAMES } from './parsers/fixed-names.ts';
 import { expandGrok } from './parsers/grok-patterns.ts';
 import type { ParseOptions } from './parsers/options.ts';
 import { namesIn } from './where/expression.ts';
 
-type Flows = Readonly<Record<string, readonly Step[]>>;
-
-export interface FlowProblem {
-  readonly path: (string | number)[];
-  readonly message: string;
-}
-
-const MAX_STEPS = 1000;
 const ALWAYS_SET = ['message', 'timestamp', 'logger', 'thread', ...ORIGIN_NAMES];
-
-/** The steps of a flow, with each `use` replaced by the steps that it names. */
-export function expandFlow(name: string | undefined, flows: Flows): Step[] {
-  if (name === undefined) return [];
-  if (!Object.hasOwn(flows, name)) throw new Error(`There is no flow "${name}"`);
-  const { placed, problems } = walk(name, flows);
-  if (problems[0]) throw new Error(`${problems[0].path.join('.')}: ${problems[0].message}`);
-  return placed.map(({ step }) => step);
-}
 
 /** Finds a broken `use`, and each step that reads what neither the source nor an earlier step can set. */
 export function flowProblems(
@@ -32,7 +16,7 @@ export function flowProblems(
   name: string,
   provided: { readonly level: boolean; readonly fields: readonly string[] | 'any' },
 ): FlowProblem[] {
-  const { placed, problems } = walk(name, flows);
+  const { placed, problems } = expansionOf(name, flows);
   if (problems.length > 0) return problems;
   const known = new Set([...ALWAYS_SET, ...(provided.level ? ['level'] : [])]);
   let anyField = provided.fields === 'any';
@@ -56,34 +40,6 @@ export function flowProblems(
 /** Whether records can leave these steps with a time of their own. */
 export function setsTimestamp(steps: readonly Step[]): boolean {
   return steps.map(namesSetBy).some((names) => names === 'all' || names.includes('timestamp'));
-}
-
-function walk(
-  root: string,
-  flows: Flows,
-): { placed: { step: Step; path: FlowProblem['path'] }[]; problems: FlowProblem[] } {
-  const found: ReturnType<typeof walk> = { placed: [], problems: [] };
-  let visited = 0;
-  const visit = (name: string, trail: readonly string[]): void => {
-    for (const [index, step] of (Object.hasOwn(flows, name) ? flows[name]! : []).entries()) {
-      if (++visited > MAX_STEPS) return;
-      const path = ['flows', name, index];
-      const refuse = (message: string): void => void found.problems.push({ path: [...path, 'use'], message });
-      if (step.use === undefined) found.placed.push({ step, path });
-      else if (trail.includes(step.use))
-        refuse(`flows use each other in a circle: ${[...trail, step.use].join(' > ')}`);
-      else if (Object.hasOwn(flows, step.use)) visit(step.use, [...trail, step.use]);
-      else refuse(`there is no flow "${step.use}": use one of ${Object.keys(flows).join(', ')}`);
-    }
-  };
-  visit(root, [root]);
-  if (visited > MAX_STEPS) {
-    found.problems.push({
-      path: ['flows', root],
-      message: `with the flows it uses, it has over ${MAX_STEPS} steps`,
-    });
-  }
-  return found;
 }
 
 function neverSet(name: string, known: readonly string[]): string {

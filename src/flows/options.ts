@@ -8,7 +8,8 @@ import { compileDateParser } from './date-parser.ts';
 import { parseOptions } from './parsers/options.ts';
 import { parseCondition } from './where/options.ts';
 
-export { expandFlow, flowProblems, setsTimestamp } from './analysis.ts';
+export { flowProblems, setsTimestamp } from './analysis.ts';
+export { expandFlow } from './expand.ts';
 
 const FIXED_ORIGIN = "a record's origin cannot be changed";
 

@@ -15,13 +15,21 @@ export const MAX_DEPTH = 100;
 function slotWriterOf(name: string, zone: TimeZone): Writer | undefined {
   switch (name) {
     case 'message':
-      return (entry, value) => void (value !== null && (entry.message = textOf(value)));
+      return (entry, value) => {
+        if (value !== null) entry.message = textOf(value);
+      };
     case 'level':
-      return (entry, value) => void (value !== null && (entry.level = textOf(value)));
+      return (entry, value) => {
+        if (value !== null) entry.level = textOf(value);
+      };
     case 'logger':
-      return (entry, value) => void (value !== null && (entry.logger = textOf(value)));
+      return (entry, value) => {
+        if (value !== null) entry.logger = textOf(value);
+      };
     case 'thread':
-      return (entry, value) => void (value !== null && (entry.thread = textOf(value)));
+      return (entry, value) => {
+        if (value !== null) entry.thread = textOf(value);
+      };
     case 'timestamp':
       return (entry, value) => {
         const epochMs = readInstant(value, zone);

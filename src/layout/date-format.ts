@@ -5,7 +5,7 @@ import { dateTokens, escapeRegex } from './date-pattern.ts';
 export type { DateUnit };
 
 export interface DateFormat {
-  format(epochMs: number): string;
+  readonly format: (epochMs: number) => string;
   /** The unit of the finest letter outside quotes. */
   readonly unit: DateUnit | undefined;
   /** The source of a regex, with no capture groups, for the texts that `format` can produce. */

@@ -30,7 +30,7 @@ describe('json', () => {
     expect(await linesOf([{ parse: 'json' }], [line], '%X{id} %X{in.0}%n')).toEqual([
       '12345678901234567891 -9007199254740993',
     ]);
-    expect((await linesOf([{ parse: 'json' }], [line], { format: 'json' } as any))[0]).toContain(
+    expect((await linesOf([{ parse: 'json' }], [line], { format: 'json' }))[0]).toContain(
       `"fields":${line.replace('1e21', '1e+21')}`,
     );
   });

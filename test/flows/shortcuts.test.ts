@@ -68,7 +68,7 @@ const atom = fc.constantFrom(
   '\\n',
   '\\ufffd',
 );
-const { regex } = fc.letrec<any>((tie) => ({
+const { regex } = fc.letrec<Record<string, string>>((tie) => ({
   term: fc.oneof(
     { maxDepth: 2 },
     atom,
@@ -255,7 +255,7 @@ test('the JSON scanner reads what parsing the whole line does', async () => {
     '"\\u00e9\\n\\/"',
     '"\\ud83d"',
   );
-  const { object } = fc.letrec<any>((tie) => ({
+  const { object } = fc.letrec<Record<string, string>>((tie) => ({
     value: fc.oneof(
       { maxDepth: 3 },
       scalar,
@@ -287,12 +287,10 @@ test('the JSON scanner reads what parsing the whole line does', async () => {
     'x',
     '\u0122',
   );
-  const damaged = fc
-    .tuple(object as fc.Arbitrary<string>, fc.nat(), fc.nat(1), damage)
-    .map(([text, seed, cut, put]) => {
-      const at = seed % (text.length + 1);
-      return text.slice(0, at) + put + text.slice(at + cut);
-    });
+  const damaged = fc.tuple(object, fc.nat(), fc.nat(1), damage).map(([text, seed, cut, put]) => {
+    const at = seed % (text.length + 1);
+    return text.slice(0, at) + put + text.slice(at + cut);
+  });
   const layout = '%X{a}|%X{b}|%X{a.b}|%X{é}|%X{__proto__}|%p|%d|%m%n';
   const scanning = await compile([{ parse: 'json' }], layout);
   const whole = await compile([{ parse: 'json' }], `%.0X${layout}`);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { stepOptions } from '../../src/flows/options.ts';
 import { compileRecipe } from '../../src/flows/recipe.ts';
+import type { LayoutOptions } from '../../src/pipeline/rendering.ts';
 
 export const origin = { source: 'app', host: 'web-1', path: '/var/log/shop/app.log', file: 'app.log' };
 export const ARRIVAL = Date.UTC(2025, 0, 15, 12);
@@ -9,8 +10,8 @@ export const parseSteps = (steps) => structuredClone(z.array(stepOptions).parse(
 
 export function compile(
   steps,
-  layout: any = '%m%n',
-  { timeZone = 'UTC', baseDir = '.', ...encoding }: any = {},
+  layout: LayoutOptions = '%m%n',
+  { timeZone = 'UTC', baseDir = '.', ...encoding } = {},
 ) {
   return compileRecipe({
     steps: parseSteps(steps),
@@ -21,7 +22,7 @@ export function compile(
   });
 }
 
-export function batchOf(lines, { multiline = false, ...rest }: any = {}) {
+export function batchOf(lines, { multiline = false, ...rest } = {}) {
   const pieces = lines.map((line) => Buffer.concat([Buffer.from(line), Buffer.from('\n')]));
   let end = 0;
   const ends = multiline ? { ends: Uint32Array.from(pieces, (piece: Buffer) => (end += piece.length)) } : {};
@@ -38,7 +39,7 @@ export async function render(steps, layout, lines, options = {}) {
 }
 
 /** The lines that come out. */
-export async function linesOf(steps, lines, layout = '%m%n') {
+export async function linesOf(steps, lines, layout: LayoutOptions = '%m%n') {
   return (await render(steps, layout, lines)).bytes.toString().split('\n').slice(0, -1);
 }
 

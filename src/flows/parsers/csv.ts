@@ -32,7 +32,7 @@ function plain(name: string): string {
 function cellsOf(row: string, delimiter: string, most: number): string[] | undefined {
   const cells: string[] = [];
   for (let at = 0; at <= row.length;) {
-    while (delimiter !== ' ' && at < row.length && row[at] === ' ') at++;
+    while (at < row.length && row[at] === ' ' && row[at] !== delimiter) at++;
     const quoted = at < row.length && row[at] === '"';
     const afterQuote = quoted ? closingQuote(row, at) + 1 : at;
     if (quoted && afterQuote === 0) return undefined;

@@ -4,7 +4,7 @@ import { MAX_DEPTH } from '../writers.ts';
 import { parseJson } from './json-value.ts';
 
 type Exports = Record<'input' | 'keys' | 'spans' | 'MAX_UNITS' | 'MAX_KEYS' | 'KEY_BYTES', Global> & {
-  scanObject(length: number, keyCount: number, maxDepth: number): number;
+  scanObject: (length: number, keyCount: number, maxDepth: number) => number;
 };
 
 const VERDICTS = ['invalid', 'object', 'unsure'] as const;

@@ -1,0 +1,87 @@
+// Runs a recipe with no shortcuts, noting what each step does.
+import { isoTime, jsonOf, readerOf, textOf, type Entry } from '../layout/entry.ts';
+import { compileLayout } from '../layout/layout.ts';
+import type { Records } from '../pipeline/batch.ts';
+import { describeError } from '../platform/errors.ts';
+import type { Fields } from '../platform/record.ts';
+import { timeZoneNamed } from '../platform/time-zone.ts';
+import { Guard } from './guard.ts';
+import { entryAt, messagesOf } from './messages.ts';
+import type { Recipe } from './recipe.ts';
+import { compileStages } from './stages.ts';
+
+export type StepTrace = {
+  readonly step: string;
+  readonly outcome: 'kept' | 'dropped';
+  readonly unparsed: boolean;
+  /** The slots and fields that got a new value. */
+  readonly set: Fields;
+  readonly removed: string[];
+};
+
+export type RecordTrace = {
+  readonly input: string;
+  readonly steps: StepTrace[];
+  /** What the layout printed, or `null` if the record did not get there. */
+  output: string | null;
+  /** The values that choose its file. */
+  route: Fields;
+  /** Why the record would be set aside. */
+  setAside: string | null;
+};
+
+export async function compileTracer(
+  recipe: Recipe,
+): Promise<(records: Records, arrivalMs: number) => RecordTrace[]> {
+  const { steps, encoding, forwarder, baseDir } = recipe;
+  const zone = timeZoneNamed(recipe.timeZone);
+  const layout = compileLayout(encoding.layout, zone);
+  const stages = await compileStages(steps, { wanted: 'all', zone, baseDir });
+  const guard = new Guard();
+
+  const follow = (entry: Entry, trace: RecordTrace): void => {
+    for (const [index, stage] of stages.entries()) {
+      const before = valuesOf(entry);
+      entry.unparsed = false;
+      const outcome = stage.apply(entry) ? 'kept' : 'dropped';
+      const step = Object.keys(steps[index]!).join();
+      trace.steps.push({ step, outcome, unparsed: entry.unparsed, ...changes(before, valuesOf(entry)) });
+      if (outcome === 'dropped') return;
+    }
+    trace.route = Object.fromEntries(
+      encoding.routeBy?.map((name) => [name, textOf(readerOf(name)(entry))]) ?? [],
+    );
+    trace.output = layout.print(entry);
+  };
+
+  return (records, arrivalMs) => {
+    const { texts } = messagesOf(records);
+    const traces: RecordTrace[] = [];
+    const run = (index: number): void => {
+      const trace: RecordTrace = { input: texts[index]!, steps: [], output: null, route: {}, setAside: null };
+      traces[index] = trace;
+      try {
+        follow(entryAt(records, index, trace.input, arrivalMs, forwarder), trace);
+      } catch (error) {
+        trace.setAside = describeError(error);
+      }
+    };
+    guard.each(texts, run, (index, reason) => (traces[index]!.setAside = reason));
+    return traces;
+  };
+}
+
+/** A `timestamp` field is a time that could not be read, and hides the slot here as it does in `%X{timestamp}`. */
+function valuesOf({ timestamp, level, logger, thread, message, fields }: Entry): Fields {
+  return { timestamp: isoTime(timestamp), level, logger, thread, message, ...fields };
+}
+
+function changes(before: Fields, after: Fields): Pick<StepTrace, 'set' | 'removed'> {
+  const changed = Object.entries(after).filter(
+    ([name, value]) => !Object.hasOwn(before, name) || jsonOf(value) !== jsonOf(before[name] ?? null),
+  );
+  return {
+    set: Object.fromEntries(changed),
+    removed: Object.keys(before).filter((name) => !Object.hasOwn(after, name)),
+  };
+}
