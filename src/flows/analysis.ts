@@ -8,6 +8,8 @@ import { expandGrok } from './parsers/grok-patterns.ts';
 import type { ParseOptions } from './parsers/options.ts';
 import { namesIn } from './where/expression.ts';
 
+export { expandFlow } from './expand.ts';
+
 const ALWAYS_SET = ['message', 'timestamp', 'logger', 'thread', ...ORIGIN_NAMES];
 
 /** Finds a broken `use`, and each step that reads what neither the source nor an earlier step can set. */

@@ -8,8 +8,7 @@ import { compileDateParser } from './date-parser.ts';
 import { parseOptions } from './parsers/options.ts';
 import { parseCondition } from './where/options.ts';
 
-export { flowProblems, setsTimestamp } from './analysis.ts';
-export { expandFlow } from './expand.ts';
+export { expandFlow, flowProblems, setsTimestamp } from './analysis.ts';
 
 const FIXED_ORIGIN = "a record's origin cannot be changed";
 
