@@ -24,6 +24,7 @@ interface PreviewOptions {
 
 type Preview = { appender: string; flow: string | null; source: string; records: RecordTrace[] };
 
+const UNREAD_TIME = 'its timestamp is not ISO 8601 or an epoch number: add a timestamp step with its pattern';
 const MAX_INPUT_BYTES = 16 * 1024 ** 2;
 /** How many lines are read for each record wanted, when the source joins them. */
 const LINES_PER_JOINED_RECORD = 500;
@@ -121,11 +122,12 @@ function describePreview({ appender, flow, source, records }: Preview): string {
   return [heading, ...records.map(describeRecord)].join('\n\n');
 }
 
-function describeRecord({ input, steps, output, route, setAside }: RecordTrace): string {
+function describeRecord({ input, steps, output, route, unreadTime, setAside }: RecordTrace): string {
   const rows = [
     ['input', input],
     ...steps.map((step, index) => [`${index + 1} ${step.step}`, describeStep(step)]),
     ...(Object.keys(route).length > 0 ? [['route', assignments(route)]] : []),
+    ...(unreadTime ? [['warning', UNREAD_TIME]] : []),
     ...(setAside === null ? [] : [['set aside', setAside]]),
     ...(output === null ? [] : [['output', output.replace(/\n$/, '')]]),
   ];

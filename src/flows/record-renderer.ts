@@ -1,5 +1,5 @@
 // The general path: each record becomes an entry, passes the stages and is printed.
-import { readerOf, textOf } from '../layout/entry.ts';
+import { hasUnreadTime, readerOf, textOf } from '../layout/entry.ts';
 import type { Layout } from '../layout/layout.ts';
 import { unrolled } from '../layout/unrolled.ts';
 import type { Encoding, Rendered, Renderer } from '../pipeline/rendering.ts';
@@ -36,7 +36,7 @@ export function recordRenderer(stages: readonly Stage[], plan: Plan): Renderer['
       try {
         const entry = entryAt(records, index, texts[index]!, arrivalMs, thread);
         const kept = passes(entry);
-        if (entry.unparsed) unparsed.add(index);
+        if (entry.unparsed || (kept && hasUnreadTime(entry))) unparsed.add(index);
         if (!kept) return undefined;
         const route = routeReaders?.map((read) => textOf(read(entry)));
         return { text: layout.print(entry), timestamp: entry.timestamp, route };

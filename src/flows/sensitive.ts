@@ -13,7 +13,7 @@ const OCTET = String.raw`(?:25[0-5]|2[0-4]\d|[01]?\d?\d)`;
 const IPV4 = new RegExp(String.raw`(?<!\d|\d\.)${OCTET}(?:\.${OCTET}){3}(?!\d|\.\d)`, 'g');
 const IPV6 = /(?<![\w.])(?:[\da-f]{0,4}:){2,8}(?:(?:\d{1,3}\.){3}\d{1,3}|[\da-f]{1,4})?(?!\w)/gi;
 /** Digits in groups, as far as they go: a card may have an expiry date or another card beside it. */
-const DIGIT_GROUPS = /\d[\d -]{11,}\d/g;
+const DIGIT_GROUPS = /[2-6](?<!\d\d)\d{3}[\d -]{8,}\d/g;
 
 const SECRET_WORDS =
   'password|passwd|passphrase|pwd|secret|token|(?:api|access|private|secret)[_-]?key|authorization';
@@ -51,28 +51,37 @@ function withoutIpv6(found: string, cover: string): string {
 
 /** Hides each run of whole groups that has 13 to 19 digits, starts as cards do, and passes the Luhn check. */
 function withoutCards(found: string, cover: string): string {
-  const pieces = found.split(/([ -])/);
-  const hidden = new Set<number>();
-  for (let first = 0; first < pieces.length; first += 2) {
-    let digits = pieces[first]!;
-    // A card's first group has at least four digits.
-    for (
-      let last = first;
-      digits.length >= 4 && digits.length <= 19 && pieces[last];
-      digits += pieces[(last += 2)] ?? ''
-    ) {
-      if (isCardNumber(digits)) for (let at = first; at <= last; at++) hidden.add(at);
-    }
+  let masked = '';
+  let shownFrom = 0;
+  for (let start = 0; start < found.length; start++) {
+    const end = digitAt(found, start - 1) === undefined ? endOfCard(found, start) : 0;
+    if (end <= shownFrom) continue;
+    // Two readings of the same digits may overlap, and both are hidden.
+    if (start >= shownFrom) masked += found.slice(shownFrom, start) + cover;
+    shownFrom = end;
   }
-  return pieces.map((piece, at) => (hidden.has(at) ? (hidden.has(at - 1) ? '' : cover) : piece)).join('');
+  return masked + found.slice(shownFrom);
 }
 
-function isCardNumber(digits: string): boolean {
-  if (!/^[2-6]\d{12,18}$/.test(digits)) return false;
-  let sum = 0;
-  for (let at = 0; at < digits.length; at++) {
-    const weighted = (digits.charCodeAt(digits.length - 1 - at) - 48) * (at % 2 === 0 ? 1 : 2);
-    sum += weighted > 9 ? weighted - 9 : weighted;
+/** The end of the longest card number at `start`, or 0. Its first group has at least four digits. */
+function endOfCard(text: string, start: number): number {
+  const first = digitAt(text, start) ?? 0;
+  if (first < 2 || first > 6) return 0;
+  // Luhn doubles every second digit from the end, which is not known yet, so both sums are kept.
+  let [sum, otherSum, end] = [0, 0, 0];
+  for (let at = start, count = 1; count <= 19; at++, count++) {
+    if (count > 4 && digitAt(text, at) === undefined) at++;
+    const digit = digitAt(text, at);
+    if (digit === undefined) break;
+    const next = otherSum + digit;
+    otherSum = sum + (digit > 4 ? digit * 2 - 9 : digit * 2);
+    sum = next;
+    if (count >= 13 && sum % 10 === 0 && digitAt(text, at + 1) === undefined) end = at + 1;
   }
-  return sum % 10 === 0;
+  return end;
+}
+
+function digitAt(text: string, at: number): number | undefined {
+  const digit = at >= 0 && at < text.length ? text.charCodeAt(at) - 48 : -1;
+  return digit >= 0 && digit <= 9 ? digit : undefined;
 }

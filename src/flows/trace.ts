@@ -1,5 +1,5 @@
 // Runs a recipe with no shortcuts, noting what each step does.
-import { isoTime, jsonOf, readerOf, textOf, type Entry } from '../layout/entry.ts';
+import { hasUnreadTime, isoTime, jsonOf, readerOf, textOf, type Entry } from '../layout/entry.ts';
 import { compileLayout } from '../layout/layout.ts';
 import type { Records } from '../pipeline/batch.ts';
 import { describeError } from '../platform/errors.ts';
@@ -26,6 +26,8 @@ export type RecordTrace = {
   output: string | null;
   /** The values that choose its file. */
   route: Fields;
+  /** Whether its `timestamp` could not be read. */
+  unreadTime: boolean;
   /** Why the record would be set aside. */
   setAside: string | null;
 };
@@ -51,6 +53,7 @@ export async function compileTracer(
     trace.route = Object.fromEntries(
       encoding.routeBy?.map((name) => [name, textOf(readerOf(name)(entry))]) ?? [],
     );
+    trace.unreadTime = hasUnreadTime(entry);
     trace.output = layout.print(entry);
   };
 
@@ -58,7 +61,14 @@ export async function compileTracer(
     const { texts } = messagesOf(records);
     const traces: RecordTrace[] = [];
     const run = (index: number): void => {
-      const trace: RecordTrace = { input: texts[index]!, steps: [], output: null, route: {}, setAside: null };
+      const trace: RecordTrace = {
+        input: texts[index]!,
+        steps: [],
+        output: null,
+        route: {},
+        unreadTime: false,
+        setAside: null,
+      };
       traces[index] = trace;
       try {
         follow(entryAt(records, index, trace.input, arrivalMs, forwarder), trace);

@@ -42,6 +42,11 @@ export function newEntry(message: string, timestamp: number, thread: string, ori
   };
 }
 
+/** Whether a parser found a time that nothing could read, so that the record is still dated by its arrival. */
+export function hasUnreadTime(entry: Entry): boolean {
+  return entry.fields['timestamp'] !== undefined;
+}
+
 export function allOf(lists: readonly Names[]): Names {
   return lists.includes('all') ? 'all' : lists.flat();
 }

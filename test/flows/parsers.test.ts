@@ -60,6 +60,7 @@ describe('json', () => {
       expect(await parsed('json', JSON.stringify({ timestamp }))).toMatchObject({
         timestamp: '2025-01-15T12:00:00.000Z',
         fields: { timestamp },
+        unparsed: 1,
       });
     },
   );
@@ -156,8 +157,9 @@ describe('csv', () => {
     ]);
   });
 
-  test.for(['1;2;3', '1,2', '1,2,3,4', '1,2,"open', '1,2,"a"b'])('passes on %j unchanged', (line) =>
-    expectUnparsed(csv, line),
+  test.for(['1;2;3', 'message,x,a', '1,2', '1,2,3,4', '1,2,"open', '1,2,"a"b'])(
+    'passes on %j unchanged',
+    (line) => expectUnparsed(csv, line),
   );
 });
 

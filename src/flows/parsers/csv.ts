@@ -1,3 +1,4 @@
+import { escapeRegex } from '../../layout/date-pattern.ts';
 import type { StageContext } from '../stage.ts';
 import { wantedWriterOf, writingAll } from '../writers.ts';
 import type { ParseOptions } from './options.ts';
@@ -10,15 +11,19 @@ export function csvParser(options: Extract<ParseOptions, { format: 'csv' }>, con
     columns.map((name) => (name === '' ? undefined : wantedWriterOf(name, context))),
   );
   const header = columns.map(plain);
+  const longest = Math.max(...columns.map((name) => name.length)) + 8;
+  const nameOf = (cell: string): string => (cell.length <= longest ? plain(cell) : '');
   const isHeader = (cells: readonly string[]): boolean =>
-    cells.every(
-      (cell, index) =>
-        !header[index] || (cell.length < header[index].length + 8 && plain(cell) === header[index]),
-    );
+    header.every((name, index) => name === '' || name === nameOf(cells[index]!));
+  const hasEveryName = (cells: readonly string[]): boolean =>
+    header.every((name) => name === '' || cells.some((cell) => nameOf(cell) === name));
+  const firstName = header.find((name) => name !== '') ?? '';
+  const mayBeHeader = new RegExp(Array.from(firstName, escapeRegex).join('[\\s_-]*'), 'i');
   return (text, entry) => {
     const cells = cellsOf(text, delimiter, columns.length);
     if (cells?.length !== columns.length) return false;
-    if (skipHeader && isHeader(cells)) return 'skip';
+    // The rows after a header in another order will be misread, so that one is counted as not parsing.
+    if (skipHeader && mayBeHeader.test(text) && hasEveryName(cells)) return isHeader(cells) && 'skip';
     writeCells(entry, cells);
     return true;
   };
