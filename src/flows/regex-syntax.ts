@@ -82,6 +82,22 @@ function isOneCharacter({ type, raw }: AST.Element): boolean {
 }
 
 /**
+ * Takes a closing `(?<name>.*)$` off a regex. With the `s` flag that always matches all the rest, which is quicker
+ * sliced than scanned.
+ */
+export function withoutTail(regex: RegExp): { head: RegExp; tailGroup: string | undefined } {
+  const [only, other] = syntaxOf(regex).alternatives;
+  const last = only?.elements.at(only.elements.at(-1)?.raw === '$' ? -2 : -1);
+  const isTail =
+    last?.type === 'CapturingGroup' && last.raw === `(?<${last.name}>.*)` && last.references.length === 0;
+  if (!isTail || other !== undefined || !regex.dotAll) return { head: regex, tailGroup: undefined };
+  return {
+    head: new RegExp(regex.source.slice(0, last.start), regex.flags),
+    tailGroup: last.name ?? undefined,
+  };
+}
+
+/**
  * Rewrites a regex to capture only the named groups that are wanted, and those by number, since building the `groups`
  * object costs as much as the match. Returns each one's number.
  */

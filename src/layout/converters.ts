@@ -148,12 +148,26 @@ function message(option: string | undefined): Printer {
 function values(option = ''): Printer {
   const names = option.split(',').map((name) => name.trim());
   if (option.trim() === '') {
-    return { print: ({ fields }) => pairs(Object.keys(fields).sort(), (name) => fields[name]), reads: 'all' };
+    const sorted = sorter();
+    return {
+      print: ({ fields }) => pairs(sorted(Object.keys(fields)), (name) => fields[name]),
+      reads: 'all',
+    };
   }
   const readers = names.map(readerOf);
   const [read] = readers;
   if (read && names.length === 1) return { print: (entry) => textOf(read(entry)), reads: names };
   return { print: (entry) => pairs(names, (_, index) => readers[index]?.(entry)), reads: names };
+}
+
+/** Neighbouring records mostly have the same fields. */
+function sorter(): (names: readonly string[]) => readonly string[] {
+  let last: Record<'names' | 'sorted', readonly string[]> = { names: [], sorted: [] };
+  return (names) => {
+    const same = names.length === last.names.length && names.every((name, at) => name === last.names[at]);
+    if (!same) last = { names, sorted: names.toSorted() };
+    return last.sorted;
+  };
 }
 
 function pairs(

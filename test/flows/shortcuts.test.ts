@@ -208,6 +208,25 @@ test('a regex that captures only what is wanted finds the same', () => {
   fc.assert(fc.property(regex, regex, line, fc.subarray(['one', 'two', 'inner']), check), seeded(400));
 });
 
+test('a closing group that takes the rest gives what the whole regex would', async () => {
+  const check = async (first, ending, all) => {
+    const pattern = `(?<one>${first})(?<rest>.*)${ending}`;
+    const renderer = await compile([{ parse: { format: 'regex', pattern } }], '%X{one}|%X{rest}%n');
+    const expected = all
+      .map((text) => new RegExp(pattern, 's').exec(text)?.groups)
+      .map((found) => `${found?.one ?? ''}|${found?.rest ?? ''}\n`);
+    expectRecords(
+      renderer.render(batchOf(all, { multiline: true }), 0, Buffer.alloc(0)),
+      expected.map((text) => Buffer.from(text)),
+    );
+  };
+  const texts = fc.array(fc.array(fc.constantFrom(...WORDS, '\n')).map((words) => words.join('')));
+  await fc.assert(
+    fc.asyncProperty(regex, fc.constantFrom('', '$', '$|b', '?$', 'a'), texts, check),
+    seeded(200),
+  );
+});
+
 test.for([
   [/^(\S+) (\S+) \[([^\]]+)\] - (.*)$/s, true],
   [/status=5\d\d|timed out after \d+/, true],

@@ -1,6 +1,6 @@
 import { groupsOf, userRegex } from '../../layout/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
-import { capturingOnly, isLinear } from '../regex-syntax.ts';
+import { capturingOnly, isLinear, withoutTail } from '../regex-syntax.ts';
 import type { StageContext } from '../stage.ts';
 import { wantedWriterOf, writingAll, type Writer } from '../writers.ts';
 import type { Parser } from './parser.ts';
@@ -34,13 +34,17 @@ export function captureParser(whole: RegExp, captures: readonly Capture[], conte
     const write: Writer = convert ? (entry, text) => store(entry, convert(text as string)) : store;
     return [{ group, write }];
   });
-  const { regex, numbers } = capturingOnly(whole, new Set(wanted.map(({ group }) => group)));
+  const { head, tailGroup } = withoutTail(whole);
+  const writeTail = wanted.find(({ group }) => group === tailGroup)?.write;
+  const { regex, numbers } = capturingOnly(head, new Set(wanted.map(({ group }) => group)));
   const writers = Array.from<Writer | undefined>({ length: groupsOf(regex).count + 1 });
-  for (const { group, write } of wanted) writers[numbers.get(group)!] = write;
+  for (const [name, number] of numbers) writers[number] = wanted.find(({ group }) => group === name)?.write;
   const writeGroups = writingAll(writers);
   return (text, entry) => {
     const match = regex.exec(text);
-    if (match !== null) writeGroups(entry, match);
-    return match !== null;
+    if (match === null) return false;
+    writeGroups(entry, match);
+    writeTail?.(entry, text.slice(match.index + match[0].length));
+    return true;
   };
 }
