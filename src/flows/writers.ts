@@ -8,9 +8,6 @@ import type { StageContext } from './stage.ts';
 
 export type Writer = (entry: Entry, value: FieldValue) => void;
 
-/** Lists and objects may nest this deep. */
-export const MAX_DEPTH = 100;
-
 /** Gives nothing for a field. A slot takes the text of any value but `null`. */
 function slotWriterOf(name: string, zone: TimeZone): Writer | undefined {
   switch (name) {

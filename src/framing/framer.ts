@@ -58,12 +58,19 @@ export class Framer {
       if (!isOverlong) {
         const lines = rest.subarray(0, release === 'everything' ? rest.length : whole);
         parts.push(this.#frameLines(lines, encoding, release !== 'nothing'));
-        return parts.length === 1 ? parts[0]! : this.#concat(parts);
+        return concat(parts);
       }
-      const cut = encoding.cutAt(rest.subarray(whole), this.#maxBytes);
-      parts.push(this.#frameLines(rest.subarray(0, whole), encoding, true));
-      parts.push({ ...this.#frameLines(rest.subarray(whole, whole + cut), encoding, true), splits: 1 });
-      rest = rest.subarray(whole + cut);
+      const part =
+        whole > 0
+          ? this.#frameLines(rest.subarray(0, whole), encoding, true)
+          : {
+              ...this.#frameLines(rest.subarray(0, encoding.cutAt(rest, this.#maxBytes)), encoding, true),
+              splits: 1,
+            };
+      // Framed again, a piece at the end of a range would look like a line that could be joined, so it goes alone.
+      if (this.joinsLines) return part;
+      parts.push(part);
+      rest = rest.subarray(part.used);
     }
   }
 
@@ -107,20 +114,12 @@ export class Framer {
       splits: count > 0 ? entries.splits : 0,
     };
   }
+}
 
-  #concat(parts: readonly Framed[]): Framed {
-    const ends: number[] = [];
-    let [length, used, splits] = [0, 0, 0];
-    for (const part of parts) {
-      for (const end of part.ends ?? []) ends.push(length + end);
-      [length, used, splits] = [length + part.bytes.length, used + part.used, splits + part.splits];
-    }
-    return {
-      bytes: Buffer.concat(parts.map((part) => part.bytes)),
-      ends: this.joinsLines ? Uint32Array.from(ends) : undefined,
-      details: this.#container && parts.flatMap((part) => part.details ?? []),
-      used,
-      splits,
-    };
-  }
+function concat(parts: readonly Framed[]): Framed {
+  if (parts.length === 1) return parts[0]!;
+  const total = (count: (part: Framed) => number): number =>
+    parts.reduce((sum, part) => sum + count(part), 0);
+  const bytes = Buffer.concat(parts.map((part) => part.bytes));
+  return { bytes, used: total((part) => part.used), splits: total((part) => part.splits) };
 }

@@ -20,9 +20,8 @@ export function isRotationOf(path: string, name: string): boolean {
   return isBeside(path, name) && ROTATION_SUFFIX.test(path.slice(name.length));
 }
 
-export interface Generation {
-  readonly path: string;
-  readonly mtimeMs: number;
+interface Generation {
+  readonly file: { readonly path: string; readonly mtimeMs: number };
 }
 
 /** The digits of a rotation suffix as a number. */
@@ -40,21 +39,19 @@ const LEAST_DATE = 100_000;
  * decide where their direction is known: dates count up, and counters count away from the newest known generation.
  */
 export function oldestFirst<T extends Generation>(
-  files: readonly T[],
+  generations: readonly T[],
   name: string,
   newestKnown: string | undefined,
 ): T[] {
-  const rotated = files.filter((file) => file.path !== name);
-  const ordinals = rotated.map((file) => ordinalOf(file.path, name));
+  const rotated = generations.filter(({ file }) => file.path !== name);
+  const ordinal = ({ file }: T): number => ordinalOf(file.path, name);
   const anchor = ordinalOf(newestKnown ?? '', name);
-  const countsUp = ordinals.every((ordinal) => ordinal >= LEAST_DATE || ordinal > anchor);
-  const isKnown = countsUp || ordinals.every((ordinal) => ordinal < anchor);
-  const byNumber = (a: T, b: T): number => {
-    if (!countsUp) return ordinalOf(b.path, name) - ordinalOf(a.path, name);
-    const padded = ({ path }: T): string =>
-      path.replace(/\.gz$/i, '').replaceAll(/\d+/g, (digits) => digits.padStart(20, '0'));
-    return padded(a) < padded(b) ? -1 : 1;
-  };
-  rotated.sort((a, b) => (isKnown ? 0 : a.mtimeMs - b.mtimeMs) || byNumber(a, b) || 0);
-  return [...rotated, ...files.filter((file) => file.path === name)];
+  const countsUp = rotated.every((each) => ordinal(each) >= LEAST_DATE || ordinal(each) > anchor);
+  const isDirectionKnown = countsUp || rotated.every((each) => ordinal(each) < anchor);
+  const padded = ({ file }: T): string =>
+    file.path.replace(/\.gz$/i, '').replaceAll(/\d+/g, (digits) => digits.padStart(20, '0'));
+  const byNumber = (a: T, b: T): number =>
+    countsUp ? (padded(a) < padded(b) ? -1 : 1) : ordinal(b) - ordinal(a) || 0;
+  rotated.sort((a, b) => (isDirectionKnown ? 0 : a.file.mtimeMs - b.file.mtimeMs) || byNumber(a, b));
+  return [...rotated, ...generations.filter(({ file }) => file.path === name)];
 }

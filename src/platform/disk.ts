@@ -88,16 +88,29 @@ export function syncPathNow(disk: Disk, path: string): void {
   usingFile(disk, disk.open(path, O_RDONLY), (fd) => disk.syncNow(fd));
 }
 
-/** Creates a folder and its parents, durably. */
+const durableFolders = new WeakMap<Disk, Set<string>>();
+const MOST_REMEMBERED_FOLDERS = 10_000;
+
+/** Creates a folder and its parents, durably. One that exists is synced too, once: a crash may have come in between. */
 export function makeFolder(disk: Disk, path: string, mode = 0o755): void {
-  if (fs.existsSync(path)) return;
+  const durable = durableFolders.get(disk) ?? new Set();
+  const exists = fs.existsSync(path);
+  if (dirname(path) === path || (exists && durable.has(path))) return;
   makeFolder(disk, dirname(path));
   try {
-    disk.mkdir(path, mode);
+    if (!exists) disk.mkdir(path, mode);
+    syncPathNow(disk, dirname(path));
   } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
+    // Not every folder above ours can be opened, or synced.
+    if (isDeviceFailure(error) || !fs.existsSync(path)) throw error;
   }
-  syncPathNow(disk, dirname(path));
+  if (durable.size >= MOST_REMEMBERED_FOLDERS) durable.clear();
+  durableFolders.set(disk, durable.add(path));
+}
+
+/** Whether data may have been lost, as opposed to a call that is not allowed or not offered. */
+export function isDeviceFailure(error: unknown): boolean {
+  return ['EIO', 'ENOSPC', 'EDQUOT'].includes(codeOf(error) ?? '');
 }
 
 /** Writes a private file so that, whatever happens, the path holds either all the old bytes or all the new. */

@@ -1,5 +1,5 @@
 import type { Config, ForwarderOptions } from '../config/schema.ts';
-import { expandFlow } from '../flows/analysis.ts';
+import { expandFlow } from '../flows/expand.ts';
 import type { AppenderContext, Ending } from '../pipeline/appender.ts';
 import type { ComponentContext } from '../pipeline/component.ts';
 import { Feed } from '../pipeline/feed.ts';

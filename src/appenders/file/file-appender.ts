@@ -46,7 +46,8 @@ export class FileAppender implements Appender {
   /** How many of the pending intents are carried out. Only the last can be under way, or have failed. */
   #performed = 0;
   #unsyncedBytes = 0;
-  #phase: 'working' | 'failed' | 'closing' = 'working';
+  /** Once a write or sync has failed, the ledger and the files may disagree, and only recovery can go on. */
+  #isBroken = false;
 
   constructor(settings: Settings, context: AppenderContext) {
     const { options, naming, retention } = settings;
@@ -116,8 +117,8 @@ export class FileAppender implements Appender {
   }
 
   async close(ending: Ending, deadline: AbortSignal): Promise<void> {
-    this.#phase = 'closing';
     await this.#rollDue(ending);
+    this.#rollAlarm.cancel();
     await this.#checkpoints.run();
     const giveUp = (): void => void this.#archiver.stop();
     deadline.addEventListener('abort', giveUp);
@@ -135,7 +136,7 @@ export class FileAppender implements Appender {
   }
 
   async abandon(): Promise<void> {
-    this.#phase = 'failed';
+    this.#isBroken = true;
     await this.#archiver.stop();
     await this.#writing.run(() => this.#checkpoints.idle());
     this.#checkpointAlarm.cancel();
@@ -171,6 +172,10 @@ export class FileAppender implements Appender {
     return this.#plan(nowMs, draft);
   }
 
+  #mustBeSound(): void {
+    if (this.#isBroken) throw new Error('An earlier write or sync failed');
+  }
+
   #inBackground(work: Promise<void>): void {
     work.catch(this.#context.fail);
   }
@@ -201,21 +206,26 @@ export class FileAppender implements Appender {
   }
 
   async #carryOut(intent: Intent, bytes: Buffer): Promise<void> {
+    this.#mustBeSound();
     if (!intent.batch && intent.steps.length === 0) return;
-    if (this.#phase === 'failed' || this.#performed < this.#ledger.pending.length)
-      throw new Error('An earlier write failed');
+
     const rearranges = intent.steps.some((step) => !('fill' in step));
-    this.#journal.record({ intent });
-    // A power failure must not keep a rename or a new file and forget the intent that explains it.
-    if (rearranges) await this.#journal.sync();
-    this.#outputs.perform(intent.steps, bytes);
+    try {
+      this.#journal.record({ intent });
+      // A power failure must not keep a rename or a new file and forget the intent that explains it.
+      if (rearranges) await this.#journal.sync();
+      this.#outputs.perform(intent.steps, bytes);
+    } catch (error) {
+      this.#isBroken = true;
+      throw error;
+    }
     this.#performed += 1;
     this.#unsyncedBytes += bytes.length;
     this.#checkpointAlarm.ringWithin(
       rearranges || this.#unsyncedBytes >= CHECKPOINT_BYTES ? 0 : CHECKPOINT_INTERVAL_MS,
     );
     if (!rearranges) return;
-    this.#rollAlarm.ringWithin(0);
+    if (intent.batch) this.#rollAlarm.ringWithin(0);
     for (const step of intent.steps) {
       if ('roll' in step)
         this.#context.report('rolled', `Rolled ${this.#ledger.files.get(step.roll)!.path}.`);
@@ -225,7 +235,6 @@ export class FileAppender implements Appender {
   /** Rolls the files whose periods have ended in silence. */
   #rollDue(occasion: Ending | 'working'): Promise<void> {
     return this.#writing.run(async () => {
-      if (occasion === 'working' && this.#phase !== 'working') return;
       const nowMs = this.#context.clock.now();
       const plan = await this.#plan(nowMs, (draft) => draft.rollDue(occasion, this.#settings.createsEagerly));
       await this.#carryOut({ steps: plan.steps }, NO_BYTES);
@@ -234,8 +243,9 @@ export class FileAppender implements Appender {
   }
 
   async #checkpoint(): Promise<void> {
+    this.#mustBeSound();
     const intents = this.#ledger.pending.slice(0, this.#performed);
-    if (intents.length === 0 || this.#phase === 'failed') return;
+    if (intents.length === 0) return;
     this.#unsyncedBytes = 0;
     const results = await Promise.allSettled([this.#context.secureSources(), this.#syncOutputs()]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
@@ -251,8 +261,7 @@ export class FileAppender implements Appender {
     try {
       await this.#outputs.sync();
     } catch (cause) {
-      // The kernel reports a lost write once, so a later sync would succeed without it. Only recovery can go on.
-      this.#phase = 'failed';
+      // The kernel reports a lost write once, so a later sync would succeed without it. this.#isBroken = true;
       this.#settings.memory.syncFailed = true;
       this.#journal.record({ session: { ...this.#ledger.session, phase: 'suspect' } });
       throw new Error('Cannot sync the output', { cause });

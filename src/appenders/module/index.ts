@@ -1,4 +1,4 @@
-import { parseJson } from '../../flows/parsers/json-value.ts';
+import { parseJson } from '../../platform/json-value.ts';
 import type { AppenderContext, AppenderDefinition, Delivery } from '../../pipeline/appender.ts';
 import { AtLeastOnce, savedProgress, type Sink } from '../../pipeline/at-least-once.ts';
 import { Mutex } from '../../platform/async.ts';
@@ -11,7 +11,9 @@ import type { ModuleAppenderOptions } from './options.ts';
 function recordsOf({ provenance: { partition, from, arrivalMs }, rendered }: Delivery): PluginRecord[] {
   const lines = rendered.bytes.toString().split('\n').slice(0, -1);
   return lines.map((line, index) => {
-    const record = parseJson(line) as unknown as Omit<LogRecord, 'timestamp'> & { timestamp: string };
+    const record = parseJson(line, Infinity) as unknown as Omit<LogRecord, 'timestamp'> & {
+      timestamp: string;
+    };
     return {
       ...record,
       timestamp: Date.parse(record.timestamp),

@@ -2,7 +2,8 @@ import { compileDateParser } from '../date-parser.ts';
 import type { StageContext } from '../stage.ts';
 import { setTime } from '../writers.ts';
 import { COMBINED_NAMES } from './fixed-names.ts';
-import { fixedWriters, integerFrom, type Parser } from './parser.ts';
+import { integerFrom } from '../../platform/json-value.ts';
+import { fixedWriters, type Parser } from './parser.ts';
 
 const QUOTED = String.raw`"([^"\\]*(?:\\[^][^"\\]*)*)"`;
 const LINE = new RegExp(

@@ -1,7 +1,8 @@
 import type { FieldValue } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
 import { expandGrok } from './grok-patterns.ts';
-import { integerFrom, type Parser } from './parser.ts';
+import { integerFrom } from '../../platform/json-value.ts';
+import type { Parser } from './parser.ts';
 import { captureParser } from './regex.ts';
 
 /** Text that is no such number stays text. */

@@ -1,7 +1,7 @@
 import { instantiate, type Global } from '../../framing/kernel/wasm.ts';
 import type { FieldValue } from '../../platform/record.ts';
-import { MAX_DEPTH } from '../writers.ts';
-import { parseJson } from './json-value.ts';
+
+import { MAX_DEPTH, parseJson } from '../../platform/json-value.ts';
 
 type Exports = Record<'input' | 'keys' | 'spans' | 'MAX_UNITS' | 'MAX_KEYS' | 'KEY_BYTES', Global> & {
   scanObject: (length: number, keyCount: number, maxDepth: number) => number;

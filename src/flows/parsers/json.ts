@@ -2,7 +2,7 @@ import type { Fields } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
 import { keysFor, writerOf, writingAll } from '../writers.ts';
 import { JsonScanner } from './json-scanner.ts';
-import { parseJson } from './json-value.ts';
+import { parseJson } from '../../platform/json-value.ts';
 import { keyWriter, type Parser } from './parser.ts';
 
 const OPENS_OBJECT = /^[ \t\r\n]*\{/;

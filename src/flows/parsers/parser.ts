@@ -28,16 +28,6 @@ export function addMember(members: Fields, name: string, value: FieldValue): voi
   else members[name] = earlier === undefined ? value : [earlier, value];
 }
 
-/** More digits than this stay text: turning them into a `bigint` and back takes more than linear time. */
-const MAX_DIGITS = 1000;
-
-/** An integer with all of its digits. */
-export function integerFrom(digits: string): FieldValue {
-  const number = Number(digits);
-  if (Number.isSafeInteger(number)) return number;
-  return digits.length <= MAX_DIGITS ? BigInt(digits) : digits;
-}
-
 /** A writer for each name that something reads. `writers.name?.(entry, value)` then skips even making the value. */
 export function fixedWriters<Name extends string>(
   names: readonly Name[],

@@ -2,7 +2,7 @@
 import { newFields } from '../../layout/entry.ts';
 import type { Fields, FieldValue } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
-import { MAX_DEPTH } from '../writers.ts';
+import { MAX_DEPTH } from '../../platform/json-value.ts';
 import { addMember, keyWriter, type Parser } from './parser.ts';
 
 const TEXT = '#text';

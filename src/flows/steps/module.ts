@@ -1,13 +1,10 @@
-import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { newFields, TEXT_SLOTS, textOf, type Entry } from '../../layout/entry.ts';
+import { MAX_DEPTH } from '../../platform/json-value.ts';
 import type { Fields, FieldValue, LogRecord } from '../../platform/record.ts';
+import { loadFunction } from '../../platform/user-module.ts';
 import { withinRange } from '../instant.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
-import { MAX_DEPTH } from '../writers.ts';
 
 /** Changes the record or returns another. `null` or `false` leaves it out. The same record must give the same result. */
 export type StepFunction = (
@@ -19,7 +16,8 @@ export async function moduleStage(
   { path, options }: OptionsOf<'module'>,
   { baseDir }: StageContext,
 ): Promise<Stage> {
-  const run = await load(path, baseDir);
+  const run = (await loadFunction(path, baseDir)) as StepFunction;
+  if (run.constructor.name === 'AsyncFunction') throw new Error(`The function of ${path} must not be async`);
   return {
     apply(entry) {
       const { message, timestamp, level, logger, thread } = entry;
@@ -42,24 +40,6 @@ export async function moduleStage(
     reads: 'all',
     guarded: true,
   };
-}
-
-async function load(path: string, baseDir: string): Promise<StepFunction> {
-  let loaded: { default?: unknown };
-  try {
-    const local = resolve(baseDir, path);
-    const isFile = /^[./]/.test(path) || existsSync(local);
-    if (isFile && !existsSync(local)) throw new Error(`there is no file ${local}`);
-    const file = createRequire(join(baseDir, 'skidway.yaml')).resolve(isFile ? local : path);
-    loaded = (await import(pathToFileURL(file).href)) as { default?: unknown };
-  } catch (cause) {
-    throw new Error(`Cannot load the module ${path}`, { cause });
-  }
-  if (typeof loaded.default !== 'function')
-    throw new Error(`The module ${path} must have a function as its default export`);
-  if (loaded.default.constructor.name === 'AsyncFunction')
-    throw new Error(`The function of ${path} must not be async`);
-  return loaded.default as StepFunction;
 }
 
 /** Takes over what the user's function made of a record, which can be anything. */

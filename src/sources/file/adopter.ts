@@ -10,6 +10,7 @@ import type { Log } from './catalog.ts';
 import type { Finder, Found } from './finder.ts';
 import { isRotated, type LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
+import { LOOK_SOON_MS } from './patience.ts';
 import type { Scan } from './scan.ts';
 import type { Audience } from './tracker.ts';
 
@@ -40,36 +41,55 @@ export class Adopter {
 
   /** Unmatched generations untouched since `historyMs` are skipped. With `skipsAll`, so is everything. */
   async adopt(scan: Scan, historyMs: number, skipsAll: boolean): Promise<void> {
-    const { catalog } = this.#setting.files;
     this.#added.clear();
-    const families = new Map<string, (Found & { candidate: Candidate })[]>();
+    const families = new Map<string, Candidate[]>();
     for (const candidate of scan.candidates()) {
       const name = candidate.isPassedOver ? undefined : this.#nameOf(scan, candidate.file);
       if (name === undefined) candidate.isPassedOver = true;
-      else families.set(name, [...(families.get(name) ?? []), { ...candidate.file, candidate }]);
+      else families.set(name, [...(families.get(name) ?? []), candidate]);
     }
     for (const [name, files] of families) {
-      const known = catalog.family(name);
-      for (const { candidate } of oldestFirst(files, name, known.at(-1)?.path)) {
-        const { file } = candidate;
-        const isHistory = file.via !== 'paths' && file.ctimeMs <= historyMs;
-        await scan.attempt(file, async () => {
-          if (await this.#isNewLog(scan, candidate, known, isHistory || skipsAll)) {
-            await this.#add(scan, candidate, name, isHistory || skipsAll);
-          }
-        });
-        // A generation that moved while we looked must not be overtaken by a later one.
-        if (!scan.isSettled && scan.undecided.includes(file)) break;
-      }
+      // The first scan cannot be put off, as it decides what is history.
+      if (scan.survey.inFlux.has(name) && historyMs < Infinity) scan.settleIn(LOOK_SOON_MS);
+      else
+        await this.#adoptFamily(
+          scan,
+          name,
+          files,
+          (file) => skipsAll || (file.via !== 'paths' && file.ctimeMs <= historyMs),
+        );
+    }
+  }
+
+  async #adoptFamily(
+    scan: Scan,
+    name: string,
+    candidates: Candidate[],
+    isSkipped: (file: Found) => boolean,
+  ): Promise<void> {
+    const { files } = this.#setting;
+    const known = files.catalog.family(name);
+    const live = candidates.find(({ file }) => file.path === name);
+    const anchor = known.slice(-1).find((log) => files.sighting(log).whereabouts === 'present')?.path;
+    for (const candidate of oldestFirst(candidates, name, anchor)) {
+      const { file } = candidate;
+      const verdict = await scan.attempt(file, async () => {
+        if (live && !isSkipped(file) && (await candidate.isFreshCopyOf(live))) return 'no';
+        const found = await this.#judge(scan, candidate, known, isSkipped(file));
+        if (found === 'new') await this.#add(scan, candidate, name, isSkipped(file));
+        return found;
+      });
+      // A generation that cannot be decided yet must not be overtaken by a later one.
+      if (verdict === 'wait' || (verdict === undefined && scan.undecided.includes(file))) return;
     }
   }
 
   /** The family that a file would belong to, or undefined if it is none of our business. */
-  #nameOf(scan: Scan, { path, via }: Found): string | undefined {
+  #nameOf(scan: Scan, { path, via, link }: Found): string | undefined {
     const { files, finder, context } = this.#setting;
     if (finder.isExcluded(path)) return undefined;
     const isName = (stem: string): boolean => scan.survey.matched.has(stem) || files.catalog.hasFamily(stem);
-    const name = stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
+    const name = link ?? stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
     if (name === undefined && via === 'nearness') return undefined;
     if (!context.isOwnFile(path)) return name ?? (via === 'paths' ? path : this.#nameOfStray(scan, path));
     if (via === 'paths' && !this.#hasWarnedOfOwnFiles) {
@@ -89,12 +109,12 @@ export class Adopter {
     return names.sort((a, b) => stemOf(b).length - stemOf(a).length)[0] ?? path;
   }
 
-  async #isNewLog(
+  async #judge(
     scan: Scan,
     candidate: Candidate,
     known: readonly Log[],
     isSkipped: boolean,
-  ): Promise<boolean> {
+  ): Promise<'new' | 'no' | 'wait'> {
     const { files, context } = this.#setting;
     const { path } = candidate.file;
     const kind = await candidate.compression();
@@ -102,38 +122,38 @@ export class Adopter {
       if (!isSkipped)
         context.report('left-out', `${path} is compressed with ${kind} and is left out. Only gzip is read.`);
       candidate.isPassedOver = true;
-      return false;
+      return 'no';
     }
-    if (isSkipped) return true;
+    if (isSkipped) return 'new';
     // The plain file is deleted only when its archive is finished.
     const original = kind === 'gzip' && path.endsWith('.gz') ? path.slice(0, -3) : undefined;
     const isBeingMade =
       original !== undefined &&
       Date.now() - candidate.file.ctimeMs < 1000 &&
       known.some((log) => log.path === original);
-    if (isBeingMade || !(await scan.isReady(candidate))) return false;
+    if (isBeingMade || !(await scan.isReady(candidate))) return 'no';
 
     const relatives = stemsOf(path).flatMap((stem) => files.catalog.family(stem));
     for (const log of new Set([...known, ...relatives])) {
       const isPair = log.path === original || `${path}.gz` === log.path;
       if (!isPair && !(await this.#mayBeCopy(candidate, log))) continue;
       // Until that log is found again, this may be where it went.
-      if (files.sighting(log).whereabouts === 'missing') return false;
+      if (files.sighting(log).whereabouts === 'missing') return 'wait';
       if (await candidate.isCopyOf(log)) {
         candidate.isPassedOver = true;
-        return false;
+        return 'no';
       }
       // The difference may only mean that the log was emptied a moment ago, with this as its copy.
       if (log.inflated === undefined && (await compare(log.proof, files.plain(log))) !== 'same')
         throw new Moved();
     }
-    return true;
+    return 'new';
   }
 
   /** Two generations can have the same few lines, so a small file is a copy only where a rotation would make one. */
   async #mayBeCopy(candidate: Candidate, log: Log): Promise<boolean> {
-    const { path, via } = candidate.file;
-    const isBesideIt = isBeside(path, log.name) || via === 'rotatedPaths';
+    const { path, via, link } = candidate.file;
+    const isBesideIt = isBeside(path, log.name) || link === log.name || via === 'rotatedPaths';
     if (path === log.name || !isBesideIt || this.#added.has(log)) return false;
     const likeness = await candidate.likenessTo(log);
     if (likeness === 'different') return false;

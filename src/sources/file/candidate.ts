@@ -4,6 +4,7 @@ import type { Log } from './catalog.ts';
 import { compressionOf, GzipContent, plainContent, type Readable } from './content.ts';
 import type { Found } from './finder.ts';
 import type { LogFiles } from './log-files.ts';
+import { FRESH_COPY_MS } from './patience.ts';
 
 /** All of a file's text. */
 export interface Extent {
@@ -61,6 +62,14 @@ export class Candidate {
   async isCopyOf(log: Log): Promise<boolean> {
     const { proof } = await this.extent();
     return (await this.#files.using(log, (content) => compare(proof, content))) === 'same';
+  }
+
+  /** Whether this was just copied from a file that is no known log yet. A renamed generation would be the older file. */
+  async isFreshCopyOf(original: Candidate): Promise<boolean> {
+    const { birthMs } = this.file;
+    if (birthMs <= original.file.birthMs || Date.now() - birthMs > FRESH_COPY_MS) return false;
+    const { proof } = await this.extent();
+    return (await original.using((content) => compare(proof, content))) === 'same';
   }
 
   /** Where a log would be if it were in this file. */

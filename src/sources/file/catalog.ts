@@ -27,6 +27,7 @@ export interface Log {
 /** When the present `paths` were first scanned. Rotated files that were there by then are history, not news. */
 export interface Beginning {
   readonly paths: string;
+  readonly baseDir: string;
   readonly atMs: number;
 }
 

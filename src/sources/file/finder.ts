@@ -1,7 +1,7 @@
 import { type Dirent, fstatSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { stemsOf } from '../../identity/rotation.ts';
-import { statOf } from '../../platform/disk.ts';
+import { isRotationOf, stemsOf } from '../../identity/rotation.ts';
+import { realPathOf, statOf } from '../../platform/disk.ts';
 import { codeOf } from '../../platform/errors.ts';
 import { exclusionOf, Glob, listFolder } from './globs.ts';
 import type { FileSourceOptions } from './options.ts';
@@ -16,6 +16,8 @@ export interface Found {
   readonly birthMs: number;
   /** Why it was looked at: `paths` match it, `rotatedPaths` do, or it lies beside a log. */
   readonly via: 'paths' | 'rotatedPaths' | 'nearness';
+  /** For a rotated generation of a link's target: the link, which is the name of its family. */
+  readonly link?: string | undefined;
 }
 
 /** Inode numbers can exceed 2^53, where a `number` would round two into one. */
@@ -28,6 +30,9 @@ export function inodeOf(stats: Stats, file: string | number): string {
 
 const NOT_THERE = new Set(['ENOENT', 'ENOTDIR', 'ELOOP']);
 
+/** File times come from a clock that ticks about this coarsely. */
+const TICK_MS = 10;
+
 /** One look at the disk. Several names for one file count once, by the first. */
 export class Survey {
   readonly files = new Map<string, Found>();
@@ -37,6 +42,9 @@ export class Survey {
   readonly problems: Error[] = [];
   /** Folders and files that could not be looked at, so that nothing may be concluded about them. */
   readonly #obscured = new Set<string>();
+  /** The names of logs whose rotated files were being renamed while we looked, so that one may have been missed. */
+  readonly inFlux = new Set<string>();
+  readonly #beganMs = Date.now();
   readonly #listings = new Map<string, Dirent[]>();
   readonly #examined = new Set<string>();
   readonly #beforeListing: (folder: string) => void;
@@ -71,18 +79,25 @@ export class Survey {
     return entries;
   }
 
-  examine(path: string, via: Found['via']): void {
+  examine(path: string, via: Found['via'], link?: string, isListed = true): void {
     if (this.#examined.has(path)) return;
     this.#examined.add(path);
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
+      const wasRenamed = stats
+        ? stats.ctimeMs > stats.mtimeMs &&
+          stats.ctimeMs > this.#beganMs - TICK_MS &&
+          stats.ctimeMs <= Date.now()
+        : isListed && !this.links.has(path);
+      if (wasRenamed)
+        for (const stem of stemsOf(path)) if (isRotationOf(path, stem)) this.inFlux.add(link ?? stem);
       // Opening a pipe or a device could block for ever.
       if (!stats?.isFile()) return;
       const inode = inodeOf(stats, path);
       const { size, mtimeMs, ctimeMs, birthtimeMs: birthMs } = stats;
       if (via === 'paths') this.matched.add(path);
       if (!this.files.has(inode))
-        this.files.set(inode, { path, inode, size, mtimeMs, ctimeMs, birthMs, via });
+        this.files.set(inode, { path, inode, size, mtimeMs, ctimeMs, birthMs, via, link });
     } catch (cause) {
       if (NOT_THERE.has(codeOf(cause) ?? '')) return;
       this.#obscured.add(path);
@@ -146,6 +161,13 @@ export class Finder {
         if (!survey.matched.has(path) && stemsOf(path).some(isAnyName)) survey.examine(path, 'nearness');
       }
     }
-    for (const path of knownPaths) survey.examine(path, 'nearness');
+    for (const link of [...survey.links].filter(isAnyName)) {
+      const target = realPathOf(link);
+      for (const { name } of survey.list(dirname(target), false)) {
+        const path = join(dirname(target), name);
+        if (isRotationOf(path, target)) survey.examine(path, 'nearness', link);
+      }
+    }
+    for (const path of knownPaths) survey.examine(path, 'nearness', undefined, false);
   }
 }

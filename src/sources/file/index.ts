@@ -1,14 +1,14 @@
-import { dirname } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import type { Range, Records } from '../../pipeline/batch.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { inParallel, Serial } from '../../platform/async.ts';
 import { Alarm, backOffMs, sleep } from '../../platform/clock.ts';
-import { holdingFile, realPathOf } from '../../platform/disk.ts';
-import { codeOf } from '../../platform/errors.ts';
+import { holdingFile, isDeviceFailure, realPathOf } from '../../platform/disk.ts';
+
 import { Adopter } from './adopter.ts';
 import { Batcher } from './batcher.ts';
 import type { Candidate } from './candidate.ts';
-import type { Log } from './catalog.ts';
+import type { Beginning, Log } from './catalog.ts';
 import { FileReader, originOf } from './file-reader.ts';
 import { Finder, Survey } from './finder.ts';
 import { lengthOf, LogFiles, Moved } from './log-files.ts';
@@ -77,8 +77,8 @@ export class FileSource implements Source {
     const { catalog, journal } = this.#files;
     journal.record({ bootId: this.#context.disk.bootId });
     await this.#scans.run();
-    // Which bytes were skipped cannot be worked out again later.
-    if (this.#options.startAt === 'end') await this.secure();
+    // What existed at the first start cannot be worked out again after a power failure.
+    await (this.#options.startAt === 'end' ? this.secure() : journal.sync());
     if (this.#context.once && catalog.logs.size === 0 && this.#watched.size === 0) {
       this.#context.report('left-out', `No file matches ${this.#options.paths.join(', ')}.`);
     }
@@ -162,7 +162,7 @@ export class FileSource implements Source {
 
   async #scan(): Promise<void> {
     if (this.#isClosed) return;
-    const { clock, once, readOnly } = this.#context;
+    const { clock, once, readOnly, baseDir } = this.#context;
     const { catalog, journal } = this.#files;
     const began = { elapsed: clock.elapsed(), fileTimeMs: Date.now() };
     const watches = !once && !readOnly;
@@ -170,6 +170,7 @@ export class FileSource implements Source {
     this.#alarm.cancel();
 
     const paths = JSON.stringify([this.#options.paths, this.#options.rotatedPaths, this.#options.exclude]);
+    if (catalog.beginning && catalog.beginning.baseDir !== baseDir) this.#rebase(catalog.beginning);
     const historyMs = catalog.beginning?.paths === paths ? catalog.beginning.atMs : Infinity;
     if (historyMs === Infinity) this.#dropUnwanted();
     const logs = [...catalog.logs.values()].filter((log) => !log.gone);
@@ -182,7 +183,7 @@ export class FileSource implements Source {
     const scan = new Scan(survey, this.#files, this.#context, this.#candidates);
     await this.#tracker.follow(scan, logs);
     await this.#adopter.adopt(scan, historyMs, !catalog.beginning && this.#options.startAt === 'end');
-    if (historyMs === Infinity) journal.record({ beginning: { paths, atMs: began.fileTimeMs } });
+    if (historyMs === Infinity) journal.record({ beginning: { paths, baseDir, atMs: began.fileTimeMs } });
     scan.tidy();
     this.#watch(survey, watches);
 
@@ -192,6 +193,18 @@ export class FileSource implements Source {
     this.#restUntil = clock.elapsed() + SCAN_REST_FACTOR * (clock.elapsed() - began.elapsed);
     if (!this.#isClosed && (watches || !scan.isSettled)) this.#alarm.ringWithin(scan.nextMs);
     for (const reader of this.#readers) reader.afterScan();
+  }
+
+  /** The configuration's folder has been moved or copied, and with it the logs that relative `paths` lead to. */
+  #rebase(beginning: Beginning): void {
+    const { catalog, journal } = this.#files;
+    const { baseDir } = this.#context;
+    const moved = (path: string): string => resolve(baseDir, relative(beginning.baseDir, path));
+    for (const log of catalog.logs.values()) {
+      if (this.#finder.matches(log.name) || !this.#finder.matches(moved(log.name))) continue;
+      journal.record({ log: { ...log, name: moved(log.name), path: moved(log.path) } });
+    }
+    journal.record({ beginning: { ...beginning, baseDir, atMs: Date.now() } });
   }
 
   /** Logs that new `paths` no longer match are remembered but not read. */
@@ -243,8 +256,7 @@ export class FileSource implements Source {
         : holdingFile(disk, this.#files.open(log), (fd) => disk.sync(fd)));
     } catch (cause) {
       // The file is somebody else's. One that has moved, or whose file system cannot sync, must not stop the rest.
-      if (codeOf(cause) === 'EIO' || codeOf(cause) === 'ENOSPC')
-        throw new Error(`Cannot sync ${log.path}`, { cause });
+      if (isDeviceFailure(cause)) throw new Error(`Cannot sync ${log.path}`, { cause });
     }
   }
 }

@@ -6,6 +6,9 @@ export const SCAN_INTERVAL_MS = 4000;
 /** A file that seems to have shrunk, or to hold zeros, may be a network share catching up. */
 export const LOOK_AGAIN_MS = 5000;
 
+/** When a file moved while a scan looked at it. */
+export const LOOK_SOON_MS = 15;
+
 /** A scan can run between the steps of a rotation, so a log is never given up on the word of one. */
 export const SECOND_LOOK_MS = 200;
 
@@ -17,3 +20,6 @@ export const ROTATED_WRITER_MS = 30_000;
 
 /** A gzipped file that stays unfinished this long never will be finished. */
 export const UNFINISHED_GZIP_MS = 60_000;
+
+/** A copy may be followed by the truncation of its original for this long. */
+export const FRESH_COPY_MS = 60_000;

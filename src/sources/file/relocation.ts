@@ -20,6 +20,7 @@ export function isSameFile(log: Log, file: Found): boolean {
 function isInFamily(log: Log, file: Found): boolean {
   return (
     file.path === log.path ||
+    file.link === log.name ||
     isBeside(file.path, log.name) ||
     isBeside(file.path, log.path) ||
     file.via === 'rotatedPaths'
@@ -40,9 +41,9 @@ export class Nominations {
 
   constructor(candidates: Iterable<Candidate>) {
     for (const candidate of candidates) {
-      const { path, inode, mtimeMs, via } = candidate.file;
+      const { path, inode, mtimeMs, via, link = '' } = candidate.file;
       const time = mtimeMs % 1000 === 0 ? `${mtimeMs / 1000}s` : `${Math.round(mtimeMs)}ms`;
-      for (const key of [inode, path, basename(path), time, via, ...stemsOf(path)]) {
+      for (const key of [inode, path, basename(path), time, via, link, ...stemsOf(path)]) {
         const others = this.#byKey.get(key);
         if (others) others.push(candidate);
         else this.#byKey.set(key, [candidate]);

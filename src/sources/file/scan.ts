@@ -1,13 +1,14 @@
 import type { SourceContext } from '../../pipeline/source.ts';
+import { codeOf } from '../../platform/errors.ts';
 import { Candidate } from './candidate.ts';
 import type { Found, Survey } from './finder.ts';
 import { type LogFiles, Moved } from './log-files.ts';
-import { SCAN_INTERVAL_MS, SECOND_LOOK_MS, UNFINISHED_GZIP_MS } from './patience.ts';
+import { LOOK_SOON_MS, SCAN_INTERVAL_MS, UNFINISHED_GZIP_MS } from './patience.ts';
 
 /** One scan under way: which files are spoken for, and how soon the next scan is needed. */
 export class Scan {
   readonly survey: Survey;
-  /** Files that nothing can be said of yet, as they are unfinished or moved while we looked. */
+  /** Files that nothing can be said of yet, as they are unfinished, or moved or failed while we looked. */
   readonly undecided: Found[] = [];
   nextMs = SCAN_INTERVAL_MS;
   /** False if a scan soon is sure to decide something that this one could not. */
@@ -88,12 +89,10 @@ export class Scan {
     try {
       return await work();
     } catch (cause) {
-      if (cause instanceof Moved) {
-        this.undecided.push(file);
-        this.settleIn(SECOND_LOOK_MS / 10);
-      } else {
-        this.survey.problems.push(new Error(`Cannot read ${file.path}`, { cause }));
-      }
+      if (cause instanceof Moved) this.settleIn(LOOK_SOON_MS);
+      else this.survey.problems.push(new Error(`Cannot read ${file.path}`, { cause }));
+      // A file that we may not read could stay so for ever, and its family cannot wait that long.
+      if (codeOf(cause) !== 'EACCES' && codeOf(cause) !== 'EPERM') this.undecided.push(file);
       return undefined;
     }
   }

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { compare, type Likeness } from '../../identity/proof.ts';
 import { isBeside } from '../../identity/rotation.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
+import { realPathOf } from '../../platform/disk.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
 import type { Found } from './finder.ts';
@@ -41,7 +42,9 @@ export class Tracker {
 
   async follow(scan: Scan, logs: readonly Log[]): Promise<void> {
     const { survey } = scan;
-    for (const log of logs) if (!survey.files.has(log.inode)) survey.examineAllIn(dirname(log.path));
+    const strayed = logs.filter((log) => !survey.files.has(log.inode)).map(({ path }) => path);
+    const homes = strayed.flatMap((path) => (survey.links.has(path) ? [path, realPathOf(path)] : path));
+    for (const folder of new Set(homes.map((path) => dirname(path)))) survey.examineAllIn(folder);
     const displaced: Displaced[] = [];
     for (const log of logs) {
       const file = survey.files.get(log.inode);

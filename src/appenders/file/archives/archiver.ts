@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { AppenderContext } from '../../../pipeline/appender.ts';
 import { inParallel, Serial, Signal } from '../../../platform/async.ts';
 import { Alarm, backOffMs } from '../../../platform/clock.ts';
-import { isTaken, statOf, syncPath } from '../../../platform/disk.ts';
+import { isTaken, syncPath } from '../../../platform/disk.ts';
 import type { Journal } from '../../../platform/journal.ts';
 import { formatSize } from '../../../platform/units.ts';
 import type { ArchivePlan, Checksum, Entry, Ledger, Move, OutputFile } from '../ledger.ts';
@@ -128,6 +128,10 @@ export class Archiver {
 
   #plan(): ArchivePlan {
     const { context, ledger, naming, retention } = this.#setting;
+    // Recovery can leave a rolled file empty, and an empty file must never push an archive out.
+    const empty = this.#sealed().filter(({ length }) => length === 0);
+    if (empty.length > 0) return { moves: [], placements: empty.map(({ id }) => ({ id })) };
+
     const newcomers: Newcomer[] = [];
     let bytes = 0;
     for (const { id, route, roll, length } of this.#sealed()) {
@@ -186,7 +190,7 @@ export class Archiver {
     const stagedPathOf = (id: number): string => ledger.files.get(id)!.roll!.stagedPath;
     for (const { id, to } of placements) {
       const from = stagedPathOf(id);
-      const result = to === undefined || statOf(from)?.size === 0 ? 'unwanted' : await this.#place(from, to);
+      const result = to === undefined ? 'unwanted' : await this.#place(from, to);
       // If somebody has taken the name meanwhile, the file stays in the queue and the next plan finds another.
       if (result === 'taken') continue;
       archived.push(typeof result === 'string' ? { id } : { id, to, checksum: result });
@@ -194,7 +198,7 @@ export class Archiver {
         context.report('output-changed', `${from} was removed by somebody else before it could be archived.`);
       } else if (result !== 'unwanted') {
         context.report('archived', `Archived ${to} (${formatSize(result.length)} of records).`);
-      } else if (to === undefined) {
+      } else if (ledger.files.get(id)!.length > 0) {
         context.report(
           'deleted',
           `Deleted a rolled ${ledger.files.get(id)!.path} at once: maxFiles newer ones follow it.`,

@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join, normalize, resolve, sep } from 'node:path';
 import { compileDateFormat, type DateFormat, type DateUnit } from '../../../layout/date-format.ts';
+import { DATE_UNITS } from '../../../layout/date-letters.ts';
 import { escapeRegex } from '../../../layout/date-pattern.ts';
 import { type ConverterNode, parsePattern } from '../../../layout/pattern-parser.ts';
 import { codeOf } from '../../../platform/errors.ts';
@@ -27,18 +28,6 @@ export type Part =
 
 /** Stands for a value that is missing, too long, or one too many. */
 export const OTHER = '_other';
-
-const UNITS_FINEST_FIRST: DateUnit[] = [
-  'millisecond',
-  'second',
-  'minute',
-  'hour',
-  'halfDay',
-  'day',
-  'week',
-  'month',
-  'year',
-];
 
 function partOf({ name, options: [option, zoneName], padding }: ConverterNode, defaultZone: TimeZone): Part {
   if (name === 'i' || name === 'index') {
@@ -100,7 +89,7 @@ export class FilePattern {
     this.fields = [...new Set(parts.flatMap((part) => (part.kind === 'field' ? part.name : [])))].sort();
     this.hasIndex = parts.some((part) => part.kind === 'index');
     const dates = parts.filter((part) => part.kind === 'date');
-    [this.calendar] = UNITS_FINEST_FIRST.flatMap((unit) =>
+    [this.calendar] = DATE_UNITS.flatMap((unit) =>
       dates.filter(({ format }) => format.unit === unit).map(({ zone }) => ({ unit, zone })),
     );
     this.#regex = new RegExp(`^${this.#parts.map((part) => matcherOf(part, valueMatcher)).join('')}$`);

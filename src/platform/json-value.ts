@@ -1,19 +1,28 @@
-import type { Fields, FieldValue } from '../../platform/record.ts';
-import { MAX_DEPTH } from '../writers.ts';
-import { integerFrom } from './parser.ts';
+import type { Fields, FieldValue } from './record.ts';
 
+/** Lists and objects in fields may nest this deep. */
+export const MAX_DEPTH = 100;
+/** More digits than this stay text: turning them into a `bigint` and back takes more than linear time. */
+const MAX_DIGITS = 1000;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\[^][^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const LARGE_INTEGER = /^-?\d{16,}$/;
 
+/** An integer with all of its digits. */
+export function integerFrom(digits: string): FieldValue {
+  const number = Number(digits);
+  if (Number.isSafeInteger(number)) return number;
+  return digits.length <= MAX_DIGITS ? BigInt(digits) : digits;
+}
+
 /** Like `JSON.parse`, but large integers keep their digits. Gives nothing for bad or too deeply nested text. */
-export function parseJson(text: string): FieldValue | undefined {
+export function parseJson(text: string, maxDepth = MAX_DEPTH): FieldValue | undefined {
   let value: FieldValue;
   try {
     value = JSON.parse(text) as FieldValue;
   } catch {
     return undefined;
   }
-  const state = survey(value, 0);
+  const state = survey(value, maxDepth);
   if (state !== 'rounded') return state === 'exact' ? value : undefined;
   // A second reading with those integers in quotes differs from the first exactly where they are.
   const quoted = text.replaceAll(STRING_OR_NUMBER, (token) =>
@@ -22,13 +31,13 @@ export function parseJson(text: string): FieldValue | undefined {
   return restored(value, JSON.parse(quoted) as FieldValue);
 }
 
-function survey(value: FieldValue | undefined, depth: number): 'exact' | 'rounded' | 'deep' {
+function survey(value: FieldValue | undefined, depthLeft: number): 'exact' | 'rounded' | 'deep' {
   if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER ? 'rounded' : 'exact';
   if (typeof value !== 'object' || value === null) return 'exact';
-  if (depth >= MAX_DEPTH) return 'deep';
+  if (depthLeft === 0) return 'deep';
   let state: 'exact' | 'rounded' = 'exact';
   for (const member of Array.isArray(value) ? value : Object.values(value)) {
-    const inner = typeof member === 'string' ? 'exact' : survey(member, depth + 1);
+    const inner = typeof member === 'string' ? 'exact' : survey(member, depthLeft - 1);
     if (inner === 'deep') return inner;
     if (inner === 'rounded') state = inner;
   }

@@ -1,0 +1,209 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { hastyClock } from '../support/clocks.ts';
+import { runOnce, startEngine } from '../support/engine.ts';
+import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
+
+describe.for([['logs/app.log'], ['logs/app.log*']])('rotation, with paths %s', (paths) => {
+  const config = simpleConfig({ source: { paths } });
+  const begun = async (count = 10) => {
+    const space = new Workspace();
+    space.write('logs/app.log', lines('a', 1, count));
+    await runOnce(space, config);
+    return space;
+  };
+
+  test('F05: lines written to the renamed file arrive, and so does the new file', async () => {
+    const space = await begun();
+    const writer = space.open('logs/app.log');
+    const run = await startEngine(space, config);
+    space.rename('logs/app.log', 'logs/app.log.1');
+    space.write('logs/app.log', lines('new', 1, 2));
+    await until(() => expect(space.output()).toContain('new-2'));
+    writer.write(lines('a', 11, 12));
+    await until(() =>
+      expect(space.output()).toBe(lines('a', 1, 10) + lines('new', 1, 2) + lines('a', 11, 12)),
+    );
+    expect(run.warnings()).toEqual([]);
+  });
+
+  test('F06: after copy and truncate, the unread part comes from the copy', async () => {
+    const space = await begun();
+    space.append('logs/app.log', lines('a', 11, 20));
+    space.copy('logs/app.log', 'logs/app.log.1');
+    space.write('logs/app.log', lines('a', 21, 60));
+    const run = await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 60));
+    expect(run.warnings()).toEqual([]);
+  });
+
+  test('F06: a copy that is seen before the truncation, and lacks the last lines, is not sent', async () => {
+    const space = await begun();
+    space.copy('logs/app.log', 'logs/app.log.1');
+    space.append('logs/app.log', lines('a', 11, 12));
+    await runOnce(space, config);
+    space.write('logs/app.log', lines('a', 13, 14));
+    const run = await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 14));
+    expect(run.warnings()).toEqual([]);
+  });
+
+  test('F06: with no copy in reach, the truncation is reported', async () => {
+    const space = await begun();
+    space.write('logs/app.log', 'new\n');
+    const run = await runOnce(space, config);
+    expect(space.output()).toBe(`${lines('a', 1, 10)}new\n`);
+    expect(run.warnings()).toEqual(['source-truncated']);
+  });
+
+  test.for([
+    ['counting down', ['.3', '.2', '.1']],
+    ['counting up', ['.1', '.2', '.3']],
+    ['by date', ['-20240513', '-20240514', '-20240515']],
+  ])('F07: three rotations while stopped, %s, go out oldest first', async ([, suffixes]) => {
+    const space = await begun();
+    space.append('logs/app.log', lines('a', 11, 15));
+    for (const [index, suffix] of [...suffixes].entries()) {
+      space.rename('logs/app.log', `logs/app.log${suffix}`);
+      space.write('logs/app.log', lines('a', 16 + 5 * index, 20 + 5 * index));
+    }
+    // A compressor that does not keep times makes the older file look newer.
+    space.write(`logs/app.log${suffixes[1]}.gz`, gzipSync(lines('a', 16, 20)));
+    space.remove(`logs/app.log${suffixes[1]}`);
+    await runOnce(space, config);
+    await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 30));
+  });
+
+  test('F07: generations are found even if the log was empty at the last stop', async () => {
+    const space = await begun(0);
+    space.write('logs/app.log.2', lines('a', 1, 2));
+    space.write('logs/app.log.1', lines('a', 3, 4));
+    space.write('logs/app.log', lines('a', 5, 6));
+    await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 6));
+  });
+
+  test('F08: a half-read log that is gzipped sends only its remainder, once the archive is whole', async () => {
+    const space = await begun(5000);
+    const archive = gzipSync(lines('a', 1, 60_000));
+    space.write('logs/app.log.1.gz', archive.subarray(0, 3000));
+    space.remove('logs/app.log');
+    space.write('logs/app.log', lines('a', 60_001, 60_002));
+    await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 5000));
+    space.append('logs/app.log.1.gz', archive.subarray(3000));
+    await runOnce(space, config);
+    const run = await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 60_002));
+    expect(run.warnings()).toEqual([]);
+  });
+
+  test('F08: a log and its finished archive are one log while both exist', async () => {
+    const space = await begun();
+    space.rename('logs/app.log', 'logs/app.log.1');
+    space.write('logs/app.log.1.gz', gzipSync(lines('a', 1, 10)));
+    await runOnce(space, config);
+    space.remove('logs/app.log.1');
+    await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 10));
+  });
+
+  test('F09: a hole left by a writer that kept its position is passed over and reported', async () => {
+    const space = await begun();
+    const run = await startEngine(space, config);
+    space.truncate('logs/app.log');
+    space.open('logs/app.log', 'r+').write('after\n', 300 * 1024 ** 2);
+    await until(() => expect(space.output()).toBe(`${lines('a', 1, 10)}after\n`));
+    expect(run.messages('hole-skipped')).toEqual([expect.stringContaining('300 MB of zeros')]);
+  });
+
+  test('F10: a size that shrinks for a moment causes no second reading', async () => {
+    const space = await begun(200);
+    const run = await startEngine(space, config, { clock: hastyClock(1) });
+    space.truncate('logs/app.log', 700);
+    await sleep(400);
+    space.open('logs/app.log', 'r+').write(lines('a', 1, 201), 0);
+    await until(() => expect(space.output()).toBe(lines('a', 1, 201)));
+    expect(run.warnings()).toEqual([]);
+  });
+
+  test('F10: zeros that fill in later never reach the output', async () => {
+    const space = await begun();
+    const run = await startEngine(space, config, { clock: hastyClock(1) });
+    const writer = space.open('logs/app.log', 'r+');
+    const lengthTo = (count) => Buffer.byteLength(lines('a', 1, count));
+    writer.write(lines('a', 31, 32), lengthTo(30));
+    await sleep(400);
+    writer.write(lines('a', 11, 30), lengthTo(10));
+    await until(() => expect(space.output()).toBe(lines('a', 1, 32)));
+    expect(run.warnings()).toEqual([]);
+  });
+});
+
+describe('which rotated files are read', () => {
+  test('those from before the first start are left alone, however they are renamed later', async () => {
+    const space = new Workspace();
+    space.write('logs/app.log.2', 'older\n');
+    space.gzip('logs/app.log.2');
+    space.write('logs/app.log.1', 'old\n');
+    space.write('logs/app.log', 'one\n');
+    await runOnce(space, simpleConfig());
+    space.rename('logs/app.log.2.gz', 'logs/app.log.3.gz');
+    space.rename('logs/app.log.1', 'logs/app.log.2');
+    space.gzip('logs/app.log.2');
+    space.rename('logs/app.log', 'logs/app.log.1');
+    space.write('logs/app.log', 'two\n');
+    await runOnce(space, simpleConfig());
+    expect(space.output()).toBe('one\ntwo\n');
+  });
+
+  test('neighbours that are no rotation, or are compressed some other way, are not', async () => {
+    const space = new Workspace();
+    space.write('logs/app.log', 'one\n');
+    await runOnce(space, simpleConfig());
+    space.write('logs/app.log.lock', 'secret\n');
+    space.write('logs/xz.log', Buffer.from('fd377a585a0000040a', 'hex'));
+    const run = await runOnce(space, simpleConfig());
+    expect(space.output()).toBe('one\n');
+    expect(run.messages('left-out')).toEqual([expect.stringContaining('compressed with xz')]);
+  });
+
+  test('rotatedPaths finds generations in another folder, under their log’s name', async () => {
+    const space = new Workspace();
+    const config = simpleConfig({
+      source: { rotatedPaths: ['old/*'] },
+      appender: { layout: '%X{origin.file} %m%n' },
+    });
+    space.write('logs/app.log', 'one\n');
+    await runOnce(space, config);
+    space.write('old/app-1.log.gz', gzipSync('one\ntwo\n'));
+    space.write('old/app-2.log', 'three\n');
+    space.remove('logs/app.log');
+    space.write('logs/app.log', 'four\n');
+    await runOnce(space, config);
+    expect(space.output()).toBe('app.log one\napp.log two\napp.log three\napp.log four\n');
+  });
+
+  test('a log renamed to anything in its folder is finished', async () => {
+    const space = new Workspace();
+    space.write('logs/app.log', 'one\n');
+    await runOnce(space, simpleConfig());
+    space.append('logs/app.log', 'two\n');
+    space.rename('logs/app.log', 'logs/yesterday.txt');
+    await runOnce(space, simpleConfig());
+    expect(space.output()).toBe('one\ntwo\n');
+  });
+
+  test('a file with zeros ahead of its text is read as they are filled in', async () => {
+    const space = new Workspace();
+    space.write('logs/app.log', 'one\n');
+    space.truncate('logs/app.log', 1024 * 1024);
+    await runOnce(space, simpleConfig());
+    space.open('logs/app.log', 'r+').write('two\n', 4);
+    const run = await runOnce(space, simpleConfig());
+    expect(space.output()).toBe('one\ntwo\n');
+    expect(run.warnings()).toEqual([]);
+  });
+});
