@@ -1,26 +1,50 @@
 // Builds dist/: the command, one bundle for each kind of thread, and the WebAssembly kernels.
-import { chmodSync, existsSync, readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import { build } from 'rolldown';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+rmSync('dist', { recursive: true, force: true });
 
-const entries = {
-  skidway: 'src/cli/main.ts',
-  'data-thread': 'src/service/data-thread.ts',
-  'helper-thread': 'src/service/helper-thread.ts',
-  'bench-kit': 'src/cli/bench/kit.ts',
+// Start-up is part of every `--once`. So the threads are CommonJS, which loads without waiting on the event loop, and
+// the libraries that every start needs are development dependencies, bundled in. The rest are installed beside it.
+const BUNDLES = {
+  'skidway.cjs': 'src/cli/main.ts',
+  'data-thread.cjs': 'src/service/data-thread.ts',
+  'helper-thread.cjs': 'src/service/helper-thread.ts',
+  'bench-kit.js': 'src/cli/bench/kit.ts',
 };
 
-await build({
-  input: Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path))),
-  platform: 'node',
-  external: /^[^./]/,
-  output: { dir: 'dist', chunkFileNames: 'chunks/[name]-[hash].js' },
+const installed = Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies);
+const packageOf = (id) => /(?:.*node_modules\/|^)((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1];
+
+const bundled = [];
+for (const [file, input] of Object.entries(BUNDLES)) {
+  const { name, ext } = parse(file);
+  const { output } = await build({
+    input,
+    platform: 'node',
+    external: (id) => installed.includes(packageOf(id)),
+    output: {
+      dir: 'dist',
+      format: ext === '.cjs' ? 'cjs' : 'esm',
+      entryFileNames: file,
+      chunkFileNames: `${name}/[name]${ext}`,
+      comments: false,
+      strict: true,
+    },
+  });
+  bundled.push(...output.flatMap(({ moduleIds = [] }) => moduleIds.filter((id) => id.includes('node_modules/'))));
+}
+chmodSync('dist/skidway.cjs', 0o755);
+
+const licences = [...new Set(bundled.map(packageOf))].sort().map((name) => {
+  const file = readdirSync(join('node_modules', name)).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name}\n\n${readFileSync(join('node_modules', name, file), 'utf8')}`;
 });
-if (existsSync('dist/skidway.js')) chmodSync('dist/skidway.js', 0o755);
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'));
 
 for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.as.ts'))) {
   const target = `dist/${basename(file, '.as.ts')}.wasm`;

@@ -28,10 +28,10 @@ An imaginary shop is writing ${LOG}. Skidway forwards it as config/demo.yaml say
 
 To watch, run one of these in another terminal. Ctrl-C here stops everything.
 
-  node dist/skidway.js tail archive -f -c config/demo.yaml
+  node dist/skidway.cjs tail archive -f -c config/demo.yaml
   tail -F demo-data/archive/shop.log
 `);
 
 // The service runs in this process, so that signals reach it directly and the shop stops with it.
-process.argv.splice(1, Infinity, 'dist/skidway.js', 'run', '-c', 'config/demo.yaml');
-await import('#built/skidway.js');
+process.argv.splice(1, Infinity, 'dist/skidway.cjs', 'run', '-c', 'config/demo.yaml');
+await import('#built/skidway.cjs');

@@ -38,7 +38,7 @@ function hashOfBuildInputs() {
 
 /** The command's time is part of the stamp, so that a build made by hand of other sources is noticed. */
 function stampFor(inputs) {
-  return `${inputs} ${statSync('dist/skidway.js', { throwIfNoEntry: false })?.mtimeMs}`;
+  return `${inputs} ${statSync('dist/skidway.cjs', { throwIfNoEntry: false })?.mtimeMs}`;
 }
 
 /** It also moves to the checkout's root. */

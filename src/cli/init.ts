@@ -35,7 +35,7 @@ forwarders:
 
 /** Writes a starter configuration. It never overwrites a file. */
 export async function init({ config }: { config: string }): Promise<number> {
-  const schema = join(dirname(builtFile('skidway.js')), '../config/skidway.schema.json');
+  const schema = join(dirname(builtFile('skidway.cjs')), '../config/skidway.schema.json');
   try {
     mkdirSync(dirname(config), { recursive: true });
     writeFileSync(config, starter(pathToFileURL(schema).href), { flag: 'wx' });

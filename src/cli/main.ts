@@ -149,13 +149,15 @@ command(
 process.stdout.on('error', () => process.exit(0));
 process.stderr.on('error', () => {});
 
-try {
-  await program.parseAsync();
-} catch (error) {
+function fail(error: unknown): void {
   if (!(error instanceof CommanderError)) console.error(describeError(error));
   const isUsage = error instanceof UsageError || error instanceof CommanderError;
-  process.exitCode =
-    error instanceof CommanderError && error.exitCode === 0 ? 0 : isUsage ? EXIT.usage : EXIT.failure;
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : isUsage ? EXIT.usage : EXIT.failure;
 }
-// A data thread may still be there, and waiting for it would only cost time.
-process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+
+/** A data thread may still be there, and waiting for it would only cost time. */
+function exitOnceFlushed(): void {
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}
+
+void program.parseAsync().catch(fail).finally(exitOnceFlushed);

@@ -1,7 +1,10 @@
-// The one table of component types. Each is loaded only if the configuration uses it.
+// The one table of component types. Files are the main job, so they load while the configuration is still being
+// read; each of the others only if it is used.
+import { defineFileAppender } from '../appenders/file/index.ts';
 import type { AppenderOptions, Config, SourceOptions } from '../config/schema.ts';
 import type { AppenderDefinition } from '../pipeline/appender.ts';
 import type { Source, SourceContext } from '../pipeline/source.ts';
+import { FileSource } from '../sources/file/index.ts';
 
 export interface SourceDefinition {
   /** What it reads. A source with a new name and the same target is the same source. */
@@ -11,13 +14,8 @@ export interface SourceDefinition {
 
 export async function defineSource(options: SourceOptions): Promise<SourceDefinition> {
   switch (options.type) {
-    case 'file': {
-      const { FileSource } = await import('../sources/file/index.ts');
-      return {
-        target: options.paths.toSorted().join('\n'),
-        create: (context) => new FileSource(options, context),
-      };
-    }
+    case 'file':
+return { target: options.paths.toSorted().join('\n'), create: (context) => new FileSource(options, context) };
     case 'stdin': {
       const { StdinSource } = await import('../sources/stdin/index.ts');
       return { target: 'stdin', create: (context) => new StdinSource(context) };
@@ -31,7 +29,7 @@ export async function defineAppender(
 ): Promise<AppenderDefinition> {
   switch (options.type) {
     case 'file':
-      return (await import('../appenders/file/index.ts')).defineFileAppender(options, baseDir, timeZone);
+      return defineFileAppender(options, baseDir, timeZone);
     case 'stdout':
       return (await import('../appenders/stdout/index.ts')).defineStdoutAppender(options);
     case 'module':

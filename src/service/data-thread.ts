@@ -5,8 +5,10 @@ import { Mutex } from '../platform/async.ts';
 import { systemClock } from '../platform/clock.ts';
 import { systemDisk } from '../platform/disk.ts';
 import type { Event } from '../platform/events.ts';
+import type { Unlock } from '../platform/lock.ts';
 import { serve } from '../platform/rpc.ts';
 import { Engine, type Environment, type ReplayRequest, type Summary } from './engine.ts';
+import { claimStateFolder } from './state-folder.ts';
 import type { Status } from './status.ts';
 
 /** What this thread says unasked. */
@@ -18,6 +20,7 @@ let events: Event[] = [];
 let current: { engine: Engine; config: Config; environment: Environment };
 /** The engine whose end would be the end of the service. One that is being stopped or replaced is not. */
 let awaited: Engine | undefined;
+let unclaim: Unlock | undefined;
 
 function flush(): void {
   if (events.length > 0) port.postMessage({ events } satisfies Notice);
@@ -28,25 +31,31 @@ function log(event: Event): void {
   if (events.push(event) === 1) setImmediate(flush);
 }
 
-async function runUntilEnd(engine: Engine, once: boolean): Promise<void> {
+async function runUntilEnd(): Promise<void> {
+  const { engine, environment } = current;
   awaited = engine;
   await engine.run();
   // A service with nothing to forward stays, since a reload may give it work.
-  if (awaited === engine && (once || !engine.isIdle)) port.postMessage({ finished: true } satisfies Notice);
+  if (awaited === engine && (environment.once || !engine.isIdle)) port.postMessage({ finished: true } satisfies Notice);
 }
 
 const api = {
-  open: (config: Config, once: boolean): Promise<void> =>
+  claim: (stateDir: string): void => void (unclaim = claimStateFolder(stateDir)),
+  unclaim: (): void => unclaim?.(),
+
+  /** Recovers, and starts forwarding. */
+  open: (config: Config, once: boolean, replay: ReplayRequest | undefined): Promise<void> =>
     changes.run(async () => {
       const environment = { disk: systemDisk, clock: systemClock, log, once };
-      current = {
-        config,
-        environment,
-        engine: await Engine.open(config, environment, 'start').finally(flush),
-      };
+      current = { config, environment, engine: await Engine.open(config, environment, 'start').finally(flush) };
+      try {
+        if (replay) current.engine.replay(replay);
+      } catch (error) {
+        await current.engine.stop('reload');
+        throw error;
+      }
+      void runUntilEnd();
     }),
-
-  run: (): void => void runUntilEnd(current.engine, current.environment.once),
 
   /** If the new configuration cannot be opened, the old one is opened again and the error is thrown. */
   reload: (config: Config): Promise<void> =>
@@ -65,7 +74,7 @@ const api = {
         });
         throw error;
       } finally {
-        api.run();
+        void runUntilEnd();
       }
     }),
 

@@ -59,6 +59,7 @@ export class Engine {
   #blueprint: Blueprint | undefined;
   #pipeline: Pipeline;
   #rolls = 0;
+#isReleased = false;
 
   private constructor(config: Config, environment: Environment) {
     const { disk, clock, log } = environment;
@@ -89,10 +90,11 @@ export class Engine {
   async run(): Promise<void> {
     await this.#pipeline.run();
     this.#release();
-  }
+}
 
-  async stop(ending: Exclude<Ending, 'finished'>): Promise<void> {
-    await this.#pipeline.stop(ending, this.#config.shutdownTimeout);
+async stop(ending: Exclude<Ending, 'finished'>): Promise<void> {
+    if (this.#isReleased) return;
+await this.#pipeline.stop(ending, this.#config.shutdownTimeout);
     this.#release();
   }
 
@@ -136,6 +138,8 @@ export class Engine {
   }
 
   #release(): void {
+if (this.#isReleased) return;
+this.#isReleased = true;
     this.#helpers.close();
     this.#health.save();
   }

@@ -112,7 +112,7 @@ export class Helpers {
   }
 
   #start(): Helper {
-    const worker = new Worker(builtFile('helper-thread.js'), {
+    const worker = new Worker(builtFile('helper-thread.cjs'), {
       resourceLimits: { maxYoungGenerationSizeMb: 16 },
     });
     const helper = { remote: new Remote<HelperApi>(worker), recipes: new Map<number, boolean>() };

@@ -1,10 +1,7 @@
-import { chmodSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/schema.ts';
-import { makeFolder, systemDisk } from '../platform/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import { type Event, EVENT_LEVELS } from '../platform/events.ts';
-import { lock } from '../platform/lock.ts';
 import type { Remote } from '../platform/rpc.ts';
 import type { Control } from './control.ts';
 import type { DataApi, Notice } from './data-thread.ts';
@@ -23,27 +20,17 @@ export interface ServiceOptions {
 /** How long past `shutdownTimeout` a stop may take to commit, before the state is left for recovery instead. */
 const COMMIT_GRACE_MS = 10_000;
 
-function claimStateFolder(stateDir: string): () => void {
-  makeFolder(systemDisk, stateDir, 0o700);
-  // A folder that was made for us becomes private. One that holds other things is not ours to change.
-  if (readdirSync(stateDir).length === 0) chmodSync(stateDir, 0o700);
-  return lock(
-    join(stateDir, 'lock'),
-    (holder) =>
-      `The state folder ${stateDir} is in use by ${holder}. Stop that one, or give this one its own stateDir.`,
-  );
-}
-
 /** The running service, as the main thread sees it. */
 export class Service implements Control {
   /** Resolves if the sources come to an end, and fails if the data thread does. */
   readonly finished: Promise<void>;
   readonly #data: Remote<DataApi>;
-  readonly #closers: (() => void)[] = [];
   readonly #early: Event[] = [];
   /** Set by `start`, which comes before any other call. */
   #config!: Config;
   #logger: Logger | undefined;
+  #isClaimed = false;
+  #stopListening: (() => void) | undefined;
   #reloadError: string | undefined;
 
   constructor(data: Remote<DataApi>) {
@@ -61,22 +48,16 @@ export class Service implements Control {
   async start(config: Config, { once, logLevel, replay }: ServiceOptions): Promise<void> {
     const { stateDir } = config;
     this.#config = config;
-    this.#closers.push(claimStateFolder(stateDir));
-    const forwarding = (async () => {
-      await this.#data.call('open', this.#config, once);
-      if (replay)
-        await this.replay(replay).catch((error: unknown) => this.stop().then(() => Promise.reject(error)));
-      await this.#data.call('run');
-    })();
-    // Logging and control load here while the data thread is at work.
-    const serving = (async () => {
-      this.#logger = await (await import('./logger.ts')).createLogger(stateDir, logLevel);
-      for (const event of this.#early.splice(0)) this.#log(event);
-      await forwarding;
-      await this.#listen(stateDir);
-    })();
-    await Promise.allSettled([forwarding, serving]);
-    await serving;
+    await this.#data.call('claim', stateDir);
+    this.#isClaimed = true;
+    // Logging loads here while the data thread is already at work.
+    const logging = this.#startLogging(stateDir, logLevel);
+    try {
+      await this.#data.call('open', config, once, replay);
+    } finally {
+      await logging;
+    }
+    await this.#listen(stateDir);
     this.#logger?.info({ event: 'started' }, `Started, with its state in ${stateDir}.`);
   }
 
@@ -132,13 +113,20 @@ export class Service implements Control {
   /** Gives up the state folder. The process is expected to exit next. */
   async close(): Promise<void> {
     await this.#logger?.close();
-    for (const close of this.#closers.splice(0)) close();
+    this.#stopListening?.();
+    // If the data thread is stuck or dead, the lock goes with the process.
+    if (this.#isClaimed) await Promise.race([this.#data.call('unclaim').catch(() => {}), sleep(1000)]);
+  }
+
+  async #startLogging(stateDir: string, level: ServiceOptions['logLevel']): Promise<void> {
+    this.#logger = await (await import('./logger.ts')).createLogger(stateDir, level);
+    for (const event of this.#early.splice(0)) this.#log(event);
   }
 
   /** Some file systems cannot hold a socket. That costs live `status`, which is no reason to stop forwarding. */
   async #listen(stateDir: string): Promise<void> {
     try {
-      this.#closers.unshift(await (await import('./control.ts')).listen(stateDir, this));
+      this.#stopListening = await (await import('./control.ts')).listen(stateDir, this);
     } catch (error) {
       this.#logger?.warn(
         { event: 'no-control' },

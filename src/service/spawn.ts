@@ -7,6 +7,6 @@ import type { DataApi } from './data-thread.ts';
 export function spawnDataThread(): Remote<DataApi> {
   // Batches are buffers, so little is allocated, and a small nursery keeps the process small.
   return new Remote(
-    new Worker(builtFile('data-thread.js'), { resourceLimits: { maxYoungGenerationSizeMb: 8 } }),
+    new Worker(builtFile('data-thread.cjs'), { resourceLimits: { maxYoungGenerationSizeMb: 8 } }),
   );
 }

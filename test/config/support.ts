@@ -50,7 +50,7 @@ export async function appenderIn(yaml, files = {}) {
 
 /** Runs the real command. */
 export function skidway(args, env = {}) {
-  return promisify(execFile)(process.execPath, [builtFile('skidway.js'), ...args], {
+  return promisify(execFile)(process.execPath, [builtFile('skidway.cjs'), ...args], {
     env: { ...process.env, ...env },
   });
 }

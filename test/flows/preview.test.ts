@@ -31,7 +31,7 @@ writeFileSync(
 );
 
 const preview = (args, input?) =>
-  spawnSync(process.execPath, [builtFile('skidway.js'), 'preview', ...args], {
+  spawnSync(process.execPath, [builtFile('skidway.cjs'), 'preview', ...args], {
     cwd: folder,
     input,
     encoding: 'utf8',

@@ -6,7 +6,7 @@ import { until } from './workspace.ts';
 
 /** `wrapper` is a command line that runs ours, such as a shell that first sets a limit. */
 export function launch(space, args, wrapper = []) {
-  const [program, ...rest] = [...wrapper, process.execPath, builtFile('skidway.js'), ...args];
+  const [program, ...rest] = [...wrapper, process.execPath, builtFile('skidway.cjs'), ...args];
   const child = spawn(program, rest, { cwd: space.root });
   const run = {
     child,

@@ -17,7 +17,7 @@ export function runCommand(folder: string, config: object, ...flags: string[]): 
   const file = join(folder, 'skidway.yaml');
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, JSON.stringify(config, undefined, 2));
-  return [process.execPath, builtFile('skidway.js'), 'run', ...flags, '-c', file];
+  return [process.execPath, builtFile('skidway.cjs'), 'run', ...flags, '-c', file];
 }
 
 /** Runs a service for as long as `use` takes. */

@@ -1,0 +1,15 @@
+import { chmodSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { makeFolder, systemDisk } from '../platform/disk.ts';
+import { lock, type Unlock } from '../platform/lock.ts';
+
+export function claimStateFolder(stateDir: string): Unlock {
+  makeFolder(systemDisk, stateDir, 0o700);
+  // A folder that was made for us becomes private. One that holds other things is not ours to change.
+  if (readdirSync(stateDir).length === 0) chmodSync(stateDir, 0o700);
+  return lock(
+    join(stateDir, 'lock'),
+    (holder) =>
+      `The state folder ${stateDir} is in use by ${holder}. Stop that one, or give this one its own stateDir.`,
+  );
+}
