@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Argument, InvalidArgumentError, Option, program } from 'commander';
 import { fluentBit } from './contestants/fluent-bit.js';
 import { log4j } from './contestants/log4j.js';
-import { skidway } from './contestants/skidway.cjs';
+import { skidway } from './contestants/skidway.js';
 import { streams } from './contestants/streams.js';
 import { CACHE } from './corpora.js';
 import { race } from './race.js';

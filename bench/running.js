@@ -3,7 +3,7 @@ import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as kit from '#built/bench-kit.js';
-import { configFor } from './contestants/skidway.cjs';
+import { configFor } from './contestants/skidway.js';
 
 const LATENCY_SECONDS = 10;
 /** V8 gives back the memory of a start some eight seconds after it. */

@@ -261,7 +261,8 @@ export class FileAppender implements Appender {
     try {
       await this.#outputs.sync();
     } catch (cause) {
-      // The kernel reports a lost write once, so a later sync would succeed without it. this.#isBroken = true;
+      // The kernel reports a lost write once, so a later sync would succeed without it.
+      this.#isBroken = true;
       this.#settings.memory.syncFailed = true;
       this.#journal.record({ session: { ...this.#ledger.session, phase: 'suspect' } });
       throw new Error('Cannot sync the output', { cause });
