@@ -152,7 +152,8 @@ process.stderr.on('error', () => {});
 function fail(error: unknown): void {
   if (!(error instanceof CommanderError)) console.error(describeError(error));
   const isUsage = error instanceof UsageError || error instanceof CommanderError;
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : isUsage ? EXIT.usage : EXIT.failure;
+  process.exitCode =
+    error instanceof CommanderError && error.exitCode === 0 ? 0 : isUsage ? EXIT.usage : EXIT.failure;
 }
 
 /** A data thread may still be there, and waiting for it would only cost time. */

@@ -1,4 +1,5 @@
 // The names that rotation gives: `app.log.1`, `app.log.2.gz`, `app.log-20240514`.
+import { basename, dirname } from 'node:path';
 
 const ROTATION_SUFFIX = /^(?:[.-](?:\d[\d._:T+Z-]*|old))?(?:\.gz)?$/i;
 
@@ -18,6 +19,34 @@ export function isBeside(path: string, name: string): boolean {
 /** Whether the path is a name that rotation would give, and not `app.log.lock` or `app.log.bak`. */
 export function isRotationOf(path: string, name: string): boolean {
   return isBeside(path, name) && ROTATION_SUFFIX.test(path.slice(name.length));
+}
+
+/** Says which log a rotated file in another folder belongs to: `old/app-1.log.gz` goes with the nearest `app.log`. */
+export class StrayFamilies {
+  /** By folder and name less its extension. A folder with several such logs below it holds no answer. */
+  readonly #names = new Map<string, string | undefined>();
+
+  constructor(names: Iterable<string>) {
+    for (const name of new Set(names)) {
+      const stem = basename(name).replace(/\.[^.]*$/, '');
+      for (const folder of foldersAbove(name)) {
+        const key = `${folder}\0${stem}`;
+        this.#names.set(key, this.#names.has(key) ? undefined : name);
+      }
+    }
+  }
+
+  of(path: string): string | undefined {
+    const keys = stemsOf(basename(path))
+      .toReversed()
+      .flatMap((stem) => foldersAbove(path).map((folder) => `${folder}\0${stem}`));
+    return this.#names.get(keys.find((key) => this.#names.has(key)) ?? '');
+  }
+}
+
+function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  return folder === path ? [] : [folder, ...foldersAbove(folder)];
 }
 
 interface Generation {

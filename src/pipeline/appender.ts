@@ -32,6 +32,8 @@ export interface AppenderContext extends ComponentContext {
   readonly isKnown: (source: string, partition: string) => boolean;
   /** The CRC-32 of a file, worked out on another thread. */
   readonly checksumOf: (path: string) => Promise<number>;
+  /** Aborts when a stop has run out of time. A wait on somebody else's code or pipe must end then. */
+  readonly overdue: AbortSignal;
   /** Reports a failure outside any call. The appender is then abandoned and opened anew. */
   readonly fail: (error: unknown) => void;
 }
@@ -48,8 +50,8 @@ export interface Appender {
   open(): Promise<Progress>;
   /** Calls never overlap. */
   append(delivery: Delivery): Promise<void>;
-  /** Commits everything. Work that a later start can finish is dropped once `deadline` aborts. */
-  close(ending: Ending, deadline: AbortSignal): Promise<void>;
+  /** Commits everything. Work that a later start can finish is dropped once it is overdue. */
+  close(ending: Ending): Promise<void>;
   /** Lets go of all that it holds, committing nothing. It follows `close` too, and never fails. */
   abandon(): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { Serial } from '../platform/async.ts';
+import { Serial, unlessAborted } from '../platform/async.ts';
 import { Alarm } from '../platform/clock.ts';
 import { Journal, type Model, peek } from '../platform/journal.ts';
 import type { Appender, AppenderContext, Delivery, Provenance } from './appender.ts';
@@ -16,6 +16,7 @@ export interface Sink {
 }
 
 const COMMIT_INTERVAL_MS = 1000;
+const SILENCE_MS = 30_000;
 
 type Entry = { readonly sending: Provenance } | { readonly marks: Mark[]; readonly settled: number };
 
@@ -61,7 +62,7 @@ export class AtLeastOnce implements Appender {
   }
 
   async open(): Promise<Progress> {
-    await this.#sink.open?.();
+    await this.#ask(() => this.#sink.open?.());
     this.#isOpen = true;
     const { unsettled, progress } = this.#deliveries;
     if (unsettled.length === 0) return progress;
@@ -93,7 +94,7 @@ export class AtLeastOnce implements Appender {
     await this.#commits.run();
     this.#journal.compact();
     this.#isOpen = false;
-    await this.#sink.close?.();
+    await this.#ask(() => this.#sink.close?.());
   }
 
   async abandon(): Promise<void> {
@@ -101,12 +102,27 @@ export class AtLeastOnce implements Appender {
     await this.#commits.idle();
     this.#journal.close();
     // The failure that led here is already reported; a second one from the same sink adds nothing.
-    if (this.#isOpen) await this.#sink.close?.().catch(() => {});
+    if (this.#isOpen) await this.#ask(() => this.#sink.close?.()).catch(() => {});
+  }
+
+  /** A sink can hang. That shows in `status`, and holds up a stop or a reload only until it is overdue. */
+  async #ask(call: () => Promise<void> | undefined): Promise<void> {
+    const { overdue, clock, trouble } = this.#context;
+
+    const cancel = clock.after(SILENCE_MS, () =>
+      trouble('destination', new Error('The destination has stopped answering')),
+    );
+    try {
+      await unlessAborted(overdue, 'The destination did not answer before the stop', call());
+    } finally {
+      cancel();
+      trouble('destination');
+    }
   }
 
   async #send(delivery: Delivery): Promise<void> {
     const { source, partition, to } = delivery.provenance;
-    if (delivery.rendered.bytes.length > 0) await this.#sink.write(delivery);
+    if (delivery.rendered.bytes.length > 0) await this.#ask(() => this.#sink.write(delivery));
     this.#unsaved.advance([[source, partition, to]]);
   }
 
@@ -116,7 +132,7 @@ export class AtLeastOnce implements Appender {
     if (this.#hasFailed) throw new Error('An earlier commit failed');
     // A later commit must not save positions past records whose flush failed.
     this.#hasFailed = true;
-    await this.#sink.flush?.();
+    await this.#ask(() => this.#sink.flush?.());
     await this.#context.secureSources();
     this.#journal.record({ marks: reached.marks(), settled });
     this.#deliveries.progress.sweep(this.#context.isKnown);

@@ -31,4 +31,4 @@ export interface Range {
 export interface Batch extends Records, Range {}
 
 /** The usual size of a batch, and of the reusable buffers that batches are read and rendered into. */
-export const BLOCK_BYTES = 256 * 1024;
+export const BLOCK_BYTES = 1024 * 1024;

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Signal } from '../platform/async.ts';
-import { Alarm, backOffMs } from '../platform/clock.ts';
+import { Alarm, backOffMs, within } from '../platform/clock.ts';
 import { Refusal } from '../platform/errors.ts';
 import type { Appender, AppenderContext, AppenderDefinition, Ending, Provenance } from './appender.ts';
 import type { Batch } from './batch.ts';
@@ -48,7 +48,8 @@ interface Job {
 }
 
 const MOST_JOBS = 8;
-const NEVER = new AbortController().signal;
+/** An appender that takes longer than this to open does so while the others work. */
+const OPENING_MS = 5000;
 
 /** Moves batches from a forwarder's sources to one of its appenders, in order. Its trouble holds back nobody else. */
 export class Lane {
@@ -59,6 +60,10 @@ export class Lane {
   readonly #taps: Tap[];
   readonly #woken = new Signal();
   readonly #alarm: Alarm;
+  readonly #overdue = new AbortController();
+  #opening: Promise<void> = Promise.resolve();
+  /** Whether a scheduled run has come and is not yet complete. */
+  #isRunOwed: boolean;
   #appender: Appender | undefined;
   #fault: { readonly error: unknown } | undefined;
   #failures = 0;
@@ -70,6 +75,7 @@ export class Lane {
   constructor(setting: LaneSetting) {
     this.name = setting.context.name;
     this.#setting = setting;
+    this.#isRunOwed = setting.timetable?.runsAtStart ?? true;
     this.#alarm = new Alarm(setting.context.clock, () => this.#woken.notify());
     const wake = (): void => {
       this.#hasNews = true;
@@ -80,17 +86,24 @@ export class Lane {
 
   /** The first attempt. Only a refusal fails it: `run` retries anything else. */
   async open(occasion: AppenderContext['occasion']): Promise<void> {
-    try {
-      await this.#open(occasion);
-    } catch (error) {
-      await this.#abandon();
-      if (error instanceof Refusal) throw error;
-      this.#noteFailure(error);
-    }
+    let [isOver, refusal] = [false, undefined as Refusal | undefined];
+    this.#opening = (async () => {
+      try {
+        await this.#open(occasion);
+      } catch (error) {
+        await this.#abandon();
+        if (error instanceof Refusal && !isOver) refusal = error;
+        else this.#noteFailure(error);
+      }
+    })();
+    await within(this.#setting.context.clock, OPENING_MS, this.#opening);
+    isOver = true;
+    if (refusal) throw refusal;
   }
 
   /** Forwards until the sources end or `stop` is called. It never fails: trouble is reported. */
   async run(): Promise<void> {
+    await this.#opening;
     for (;;) {
       if (!this.#appender) {
         const isHopeless =
@@ -101,7 +114,7 @@ export class Lane {
       try {
         const appender = this.#appender ?? (await this.#open('reopen'));
         await this.#pump(appender);
-        await appender.close(this.#stop?.ending ?? 'finished', this.#stop?.deadline ?? NEVER);
+        await appender.close(this.#stop?.ending ?? 'finished');
         this.#setting.context.trouble('appender');
         break;
       } catch (error) {
@@ -115,6 +128,8 @@ export class Lane {
 
   stop(stop: Stop): void {
     this.#stop ??= stop;
+    if (stop.deadline.aborted) this.#overdue.abort();
+    stop.deadline.addEventListener('abort', () => this.#overdue.abort());
     this.#woken.notify();
   }
 
@@ -144,6 +159,7 @@ export class Lane {
     const appender: Appender = definition.create({
       ...context,
       occasion,
+      overdue: this.#overdue.signal,
       recipeHash: press.recipeHash,
       rebuild: (provenance) => this.#rebuild(feedOf(provenance.source), provenance),
       secureSources: async () => {
@@ -164,7 +180,7 @@ export class Lane {
   async #abandon(): Promise<void> {
     const appender = this.#appender;
     this.#appender = undefined;
-    await appender?.abandon();
+    await appender?.abandon().catch((error: unknown) => this.#noteFailure(error));
   }
 
   #noteFailure(error: unknown): void {
@@ -190,10 +206,11 @@ export class Lane {
 
   async #pump(appender: Appender): Promise<void> {
     const { timetable, definition, once } = this.#setting;
-    if (timetable && !timetable.runsAtStart) await this.#waitForRun(timetable);
+    if (timetable && !this.#isRunOwed) await this.#waitForRun(timetable);
     for (;;) {
       const isLastRound = this.#stop !== undefined;
       const moved = await this.#drain(appender);
+      this.#isRunOwed = false;
       if (moved === 0 && this.#failures > 0) this.#noteSuccess();
       if (isLastRound || (!this.#hasNews && this.#haveSourcesEnded())) return;
       if (timetable) await this.#waitForRun(timetable);
@@ -266,6 +283,7 @@ export class Lane {
       dueMs = Math.min(dueMs, timetable.nextAfter(clock.now()));
       this.#alarm.ringWithin(dueMs - clock.now());
     }
+    this.#isRunOwed = !this.#isInterrupted();
   }
 
   async #pause(ms: number): Promise<void> {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Clock } from '../platform/clock.ts';
 import type { AppenderContext, Ending } from './appender.ts';
 import type { Feed } from './feed.ts';
@@ -5,6 +6,8 @@ import type { Lane } from './lane.ts';
 
 /** The rest of a stop's time is kept for finishing archives. */
 const DRAINING_SHARE = 0.75;
+/** How long the appenders that did open get to close after a refusal. */
+const REFUSAL_MS = 2000;
 
 /** Starts and stops sources and lanes in the order that keeps positions meaningful. */
 export class Pipeline {
@@ -25,7 +28,7 @@ export class Pipeline {
       for (const feed of this.feeds) await feed.start();
       for (const lane of this.lanes) await lane.open(occasion);
     } catch (error) {
-      await this.stop('reload', 0);
+      await this.stop('reload', REFUSAL_MS);
       throw error;
     }
   }
@@ -46,6 +49,7 @@ export class Pipeline {
       this.#clock.after(timeoutMs * DRAINING_SHARE, () => draining.abort()),
       this.#clock.after(timeoutMs, () => deadline.abort()),
     ];
+    setMaxListeners(0, deadline.signal);
     if (ending === 'reload') draining.abort();
     else await Promise.all(this.feeds.map((feed) => feed.catchUp(draining.signal)));
     for (const lane of this.lanes)

@@ -66,3 +66,20 @@ export async function inParallel<T>(
   const results = await Promise.allSettled(Array.from({ length: width }, worker));
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
+
+/** Settles as `work` does, or fails with `message` once the signal aborts. The work itself cannot be stopped. */
+export function unlessAborted(
+  signal: AbortSignal,
+  message: string,
+  work: Promise<void> | undefined,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(new Error(message));
+    signal.addEventListener('abort', giveUp);
+    // Work that is only a moment from done still counts.
+    if (signal.aborted) setTimeout(giveUp, 100).unref();
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', giveUp));
+  });
+}

@@ -22,6 +22,14 @@ export function sleep(clock: Clock, ms: number): Promise<void> {
   return new Promise((resolve) => clock.after(ms, resolve));
 }
 
+/** Waits for `work`, but no longer than `ms`. */
+export async function within(clock: Clock, ms: number, work: Promise<void>): Promise<void> {
+  let cancel: Cancel | undefined;
+  await Promise.race([work, new Promise<void>((resolve) => (cancel = clock.after(ms, resolve)))]).finally(
+    cancel,
+  );
+}
+
 /** Timers overflow after 24 days and do not notice the wall clock jump, so a long wait is made of short ones. */
 const LONGEST_TIMER_MS = 10_000;
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { tryLock } from 'fs-native-extensions';
-import { O_CREAT, O_RDWR, statOf, unlessMissing } from './disk.ts';
+import { O_CREAT, O_RDWR, statOf } from './disk.ts';
 import { Refusal } from './errors.ts';
 
 export type Unlock = () => void;
@@ -19,9 +19,11 @@ export function lock(path: string, describeClash: (holder: string) => string): U
     }
     // The last holder may have deleted the file between our open and our lock.
     if (statOf(path)?.ino === fs.fstatSync(fd).ino) {
-      signQuietly(fd);
+      // The process id only improves a message, so a full disk must not cost the lock.
+      quietly(() => fs.writeSync(fd, `${process.pid}\n`.padStart(11), 0));
       return () => {
-        unlessMissing(() => fs.unlinkSync(path));
+        // A lock file that cannot be deleted blocks nobody.
+        quietly(() => fs.unlinkSync(path));
         fs.closeSync(fd);
       };
     }
@@ -29,10 +31,10 @@ export function lock(path: string, describeClash: (holder: string) => string): U
   }
 }
 
-function signQuietly(fd: number): void {
+function quietly(work: () => void): void {
   try {
-    fs.writeSync(fd, `${process.pid}\n`.padStart(11), 0);
+    work();
   } catch {
-    // The process id only improves a message, so a full disk must not cost the lock.
+    // The callers say why this is harmless.
   }
 }

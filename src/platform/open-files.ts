@@ -2,7 +2,7 @@ import type { Disk } from './disk.ts';
 
 interface Handle {
   readonly fd: number;
-  /** One for the cache, and one for each sync under way. The last to let go closes the file. */
+  /** One for the cache, and one for each wait on it. The last to let go closes the file. */
   holders: number;
 }
 
@@ -48,15 +48,26 @@ export class OpenFiles<Key> {
     return fd;
   }
 
-  async sync(key: Key): Promise<void> {
-    const handle = this.#handles.get(key);
-    if (!handle) return;
+  /** Keeps a file, which must be open, from being closed until `work` is done. */
+  async holding<T>(key: Key, work: (fd: number) => Promise<T>): Promise<T> {
+    const handle = this.#handles.get(key)!;
     handle.holders += 1;
     try {
-      await this.#disk.sync(handle.fd);
+      return await work(handle.fd);
     } finally {
       this.#letGo(handle);
     }
+  }
+
+  sync(key: Key): Promise<void> {
+    return this.holding(key, (fd) => this.#disk.sync(fd));
+  }
+
+  /** Hands an open file over to the caller, who must close it. */
+  surrender(key: Key): number {
+    const { fd } = this.#handles.get(key)!;
+    this.#handles.delete(key);
+    return fd;
   }
 
   close(key: Key): void {

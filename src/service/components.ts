@@ -15,7 +15,10 @@ export interface SourceDefinition {
 export async function defineSource(options: SourceOptions): Promise<SourceDefinition> {
   switch (options.type) {
     case 'file':
-return { target: options.paths.toSorted().join('\n'), create: (context) => new FileSource(options, context) };
+      return {
+        target: options.paths.toSorted().join('\n'),
+        create: (context) => new FileSource(options, context),
+      };
     case 'stdin': {
       const { StdinSource } = await import('../sources/stdin/index.ts');
       return { target: 'stdin', create: (context) => new StdinSource(context) };

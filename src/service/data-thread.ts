@@ -36,7 +36,8 @@ async function runUntilEnd(): Promise<void> {
   awaited = engine;
   await engine.run();
   // A service with nothing to forward stays, since a reload may give it work.
-  if (awaited === engine && (environment.once || !engine.isIdle)) port.postMessage({ finished: true } satisfies Notice);
+  if (awaited === engine && (environment.once || !engine.isIdle))
+    port.postMessage({ finished: true } satisfies Notice);
 }
 
 const api = {
@@ -47,7 +48,9 @@ const api = {
   open: (config: Config, once: boolean, replay: ReplayRequest | undefined): Promise<void> =>
     changes.run(async () => {
       const environment = { disk: systemDisk, clock: systemClock, log, once };
-      current = { config, environment, engine: await Engine.open(config, environment, 'start').finally(flush) };
+      // A replay adds to the output, so it is no start that `append: false` should empty it for.
+      const engine = await Engine.open(config, environment, replay ? 'reopen' : 'start').finally(flush);
+      current = { config, environment, engine };
       try {
         if (replay) current.engine.replay(replay);
       } catch (error) {

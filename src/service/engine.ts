@@ -59,7 +59,7 @@ export class Engine {
   #blueprint: Blueprint | undefined;
   #pipeline: Pipeline;
   #rolls = 0;
-#isReleased = false;
+  #isReleased = false;
 
   private constructor(config: Config, environment: Environment) {
     const { disk, clock, log } = environment;
@@ -90,11 +90,11 @@ export class Engine {
   async run(): Promise<void> {
     await this.#pipeline.run();
     this.#release();
-}
+  }
 
-async stop(ending: Exclude<Ending, 'finished'>): Promise<void> {
+  async stop(ending: Exclude<Ending, 'finished'>): Promise<void> {
     if (this.#isReleased) return;
-await this.#pipeline.stop(ending, this.#config.shutdownTimeout);
+    await this.#pipeline.stop(ending, this.#config.shutdownTimeout);
     this.#release();
   }
 
@@ -138,8 +138,8 @@ await this.#pipeline.stop(ending, this.#config.shutdownTimeout);
   }
 
   #release(): void {
-if (this.#isReleased) return;
-this.#isReleased = true;
+    if (this.#isReleased) return;
+    this.#isReleased = true;
     this.#helpers.close();
     this.#health.save();
   }

@@ -39,6 +39,7 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
       clock,
       timeZone,
       occasion: 'start',
+      overdue: new AbortController().signal,
       recipeHash: 0,
       report(name) {
         rolled += Number(name === 'rolled');
@@ -56,7 +57,7 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
     return appender;
   };
   const close = async (appender) => {
-    await appender.close('stop', new AbortController().signal);
+    await appender.close('stop');
     await appender.abandon();
   };
 

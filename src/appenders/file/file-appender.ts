@@ -50,7 +50,7 @@ export class FileAppender implements Appender {
   #isBroken = false;
 
   constructor(settings: Settings, context: AppenderContext) {
-    const { options, naming, retention } = settings;
+    const { options } = settings;
     const ledger = this.#ledger;
     const permissions = { mode: options.fileMode, groupId: groupIdOf(options.group) };
     const journal = new Journal(context, ledger);
@@ -62,10 +62,8 @@ export class FileAppender implements Appender {
       context,
       ledger,
       journal,
-      naming,
-      retention,
+      settings,
       permissions,
-      level: options.compressionLevel,
     });
     this.#checkpointAlarm = new Alarm(context.clock, () => this.#inBackground(this.#checkpoints.run()));
     this.#rollAlarm = new Alarm(context.clock, () => this.#inBackground(this.#rollDue('working')));
@@ -116,19 +114,20 @@ export class FileAppender implements Appender {
     });
   }
 
-  async close(ending: Ending, deadline: AbortSignal): Promise<void> {
+  async close(ending: Ending): Promise<void> {
+    const { overdue } = this.#context;
     await this.#rollDue(ending);
     this.#rollAlarm.cancel();
     await this.#checkpoints.run();
     const giveUp = (): void => void this.#archiver.stop();
-    deadline.addEventListener('abort', giveUp);
-    if (deadline.aborted) giveUp();
+    overdue.addEventListener('abort', giveUp);
+    if (overdue.aborted) giveUp();
     try {
       await this.#archiver.finish();
     } catch (error) {
-      if (!deadline.aborted) throw error;
+      if (!overdue.aborted) throw error;
     } finally {
-      deadline.removeEventListener('abort', giveUp);
+      overdue.removeEventListener('abort', giveUp);
       await this.#archiver.stop();
       this.#journal.record({ session: this.#session(ending === 'reload' ? 'reloading' : 'stopped') });
       this.#journal.compact();

@@ -11,6 +11,8 @@ export interface OutputFile {
   readonly path: string;
   /** The time that began its period. An empty file may have none yet. */
   readonly begunMs?: number;
+  /** What it held when we took it on. */
+  readonly foundLength: number;
   length: number;
   lastWriteMs: number;
   roll?: Roll;
@@ -48,6 +50,15 @@ export interface Checksum {
 export interface ArchiveRecord extends Checksum {
   /** The id that it had as an output file. Ids give the order of archives whatever the clock did. */
   readonly id: number;
+  /** Under `rollBy: record`, the date of its records, which comes before the id in that order. */
+  readonly dateMs?: number | undefined;
+}
+
+/** What became of a rolled file. With no `to`, it is gone. */
+export interface Archived {
+  readonly id: number;
+  readonly to?: string;
+  readonly record?: ArchiveRecord;
 }
 
 /** Deletes an archive, or renames it if there is a `to`. The stamp makes it safe to repeat after a crash. */
@@ -90,7 +101,7 @@ export type Entry =
   | { readonly session: Session; readonly emptying?: boolean }
   | { readonly plan: ArchivePlan }
   | { readonly moved: readonly Move[] }
-  | { readonly archived: readonly { id: number; to?: string; checksum?: Checksum }[] }
+  | { readonly archived: readonly Archived[] }
   | { readonly snapshot: Snapshot };
 
 /** Keeps the state small however many archives are kept. */
@@ -203,10 +214,10 @@ export class Ledger implements Model<Entry> {
     this.plan &&= { ...this.plan, moves: [] };
   }
 
-  #archive(results: readonly { id: number; to?: string; checksum?: Checksum }[]): void {
-    for (const { id, to, checksum } of results) {
+  #archive(results: readonly Archived[]): void {
+    for (const { id, to, record } of results) {
       this.files.delete(id);
-      if (to !== undefined && checksum) this.archives.set(to, { id, ...checksum });
+      if (to !== undefined && record) this.archives.set(to, record);
     }
     this.plan = undefined;
     if (this.archives.size <= MOST_ARCHIVE_RECORDS * 1.1) return;

@@ -7,7 +7,8 @@ import type { Settings } from './settings.ts';
 import { followLinks } from './writing/opener.ts';
 import type { WritePlan } from './writing/write-plan.ts';
 
-/** A limit that nobody wrote must not be what deletes archives that were there before us. */
+/** A limit that nobody wrote never deletes archives that were there before us. If they alone
+ * fill it, what the user wants is too unclear to start. */
 export function refuseToDeleteStrangers({ naming, retention, options }: Settings, ledger: Ledger): void {
   if (!retention.isDefault) return;
   const archives = [...namesOnDisk(naming)].filter((file) => file.isFile);

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { basename } from 'node:path';
 import { TextEncoding } from '../../framing/encoding.ts';
 import { compare, HEAD_BYTES } from '../../identity/proof.ts';
 import { isBeside, isRotationOf, oldestFirst, stemsOf } from '../../identity/rotation.ts';
@@ -48,16 +47,15 @@ export class Adopter {
       if (name === undefined) candidate.isPassedOver = true;
       else families.set(name, [...(families.get(name) ?? []), candidate]);
     }
+    const { catalog } = this.#setting.files;
     for (const [name, files] of families) {
+      // Whatever has appeared beside a log that we already follow is news, even if `paths` have changed since.
+      const isFollowed = catalog.beginning !== undefined && catalog.hasFamily(name);
+      const isSkipped = ({ via, ctimeMs }: Found): boolean =>
+        skipsAll || (via !== 'paths' && ctimeMs <= historyMs && !(isFollowed && via === 'nearness'));
       // The first scan cannot be put off, as it decides what is history.
       if (scan.survey.inFlux.has(name) && historyMs < Infinity) scan.settleIn(LOOK_SOON_MS);
-      else
-        await this.#adoptFamily(
-          scan,
-          name,
-          files,
-          (file) => skipsAll || (file.via !== 'paths' && file.ctimeMs <= historyMs),
-        );
+      else await this.#adoptFamily(scan, name, files, isSkipped);
     }
   }
 
@@ -85,13 +83,13 @@ export class Adopter {
   }
 
   /** The family that a file would belong to, or undefined if it is none of our business. */
-  #nameOf(scan: Scan, { path, via, link }: Found): string | undefined {
+  #nameOf(scan: Scan, { path, via, family }: Found): string | undefined {
     const { files, finder, context } = this.#setting;
     if (finder.isExcluded(path)) return undefined;
     const isName = (stem: string): boolean => scan.survey.matched.has(stem) || files.catalog.hasFamily(stem);
-    const name = link ?? stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
+    const name = family ?? stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
     if (name === undefined && via === 'nearness') return undefined;
-    if (!context.isOwnFile(path)) return name ?? (via === 'paths' ? path : this.#nameOfStray(scan, path));
+    if (!context.isOwnFile(path)) return name ?? path;
     if (via === 'paths' && !this.#hasWarnedOfOwnFiles) {
       this.#hasWarnedOfOwnFiles = true;
       context.report(
@@ -100,13 +98,6 @@ export class Adopter {
       );
     }
     return undefined;
-  }
-
-  /** A file under `rotatedPaths` goes with the log whose name, less its extension, best begins its own. */
-  #nameOfStray(scan: Scan, path: string): string {
-    const stemOf = (name: string): string => basename(name).replace(/\.[^.]*$/, '');
-    const names = [...scan.survey.matched].filter((name) => isBeside(basename(path), stemOf(name)));
-    return names.sort((a, b) => stemOf(b).length - stemOf(a).length)[0] ?? path;
   }
 
   async #judge(
@@ -152,8 +143,8 @@ export class Adopter {
 
   /** Two generations can have the same few lines, so a small file is a copy only where a rotation would make one. */
   async #mayBeCopy(candidate: Candidate, log: Log): Promise<boolean> {
-    const { path, via, link } = candidate.file;
-    const isBesideIt = isBeside(path, log.name) || link === log.name || via === 'rotatedPaths';
+    const { path, family } = candidate.file;
+    const isBesideIt = isBeside(path, log.name) || family === log.name;
     if (path === log.name || !isBesideIt || this.#added.has(log)) return false;
     const likeness = await candidate.likenessTo(log);
     if (likeness === 'different') return false;

@@ -7,7 +7,7 @@ import type { Origin } from '../../platform/record.ts';
 import type { Batcher, Outcome, Wait } from './batcher.ts';
 import type { Log } from './catalog.ts';
 import { GzipContent } from './content.ts';
-import { lengthOf, type LogFiles, Moved } from './log-files.ts';
+import { isRotated, lengthOf, type LogFiles, Moved } from './log-files.ts';
 import { LOOK_AGAIN_MS } from './patience.ts';
 
 const HOST = hostname();
@@ -198,7 +198,7 @@ export class FileReader implements Reader {
         position,
         block,
       );
-      this.#context.trouble(log.name);
+      this.#context.trouble(log.path);
       return outcome;
     } catch (cause) {
       if (cause instanceof Moved) {
@@ -206,7 +206,9 @@ export class FileReader implements Reader {
         shelf.rescan();
         return {};
       }
-      this.#context.trouble(log.name, new Error(`Cannot read ${log.path}`, { cause }));
+      // A rotated file that was read to its end may well be closed to us since.
+      if (isRotated(log) && position >= lengthOf(log)) return {};
+      this.#context.trouble(log.path, new Error(`Cannot read ${log.path}`, { cause }));
       this.#pause(log, { ms: RETRY_MS, isBrief: true }, false);
       return {};
     }

@@ -1,6 +1,6 @@
 import { type Dirent, fstatSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isRotationOf, stemsOf } from '../../identity/rotation.ts';
+import { isRotationOf, stemsOf, StrayFamilies } from '../../identity/rotation.ts';
 import { realPathOf, statOf } from '../../platform/disk.ts';
 import { codeOf } from '../../platform/errors.ts';
 import { exclusionOf, Glob, listFolder } from './globs.ts';
@@ -16,8 +16,8 @@ export interface Found {
   readonly birthMs: number;
   /** Why it was looked at: `paths` match it, `rotatedPaths` do, or it lies beside a log. */
   readonly via: 'paths' | 'rotatedPaths' | 'nearness';
-  /** For a rotated generation of a link's target: the link, which is the name of its family. */
-  readonly link?: string | undefined;
+  /** The log that it seems to be a generation of, if it lies under `rotatedPaths` or beside a link's target. */
+  readonly family?: string | undefined;
 }
 
 /** Inode numbers can exceed 2^53, where a `number` would round two into one. */
@@ -79,7 +79,7 @@ export class Survey {
     return entries;
   }
 
-  examine(path: string, via: Found['via'], link?: string, isListed = true): void {
+  examine(path: string, via: Found['via'], family?: string, isListed = true): void {
     if (this.#examined.has(path)) return;
     this.#examined.add(path);
     try {
@@ -90,14 +90,14 @@ export class Survey {
           stats.ctimeMs <= Date.now()
         : isListed && !this.links.has(path);
       if (wasRenamed)
-        for (const stem of stemsOf(path)) if (isRotationOf(path, stem)) this.inFlux.add(link ?? stem);
+        for (const stem of stemsOf(path)) if (isRotationOf(path, stem)) this.inFlux.add(family ?? stem);
       // Opening a pipe or a device could block for ever.
       if (!stats?.isFile()) return;
       const inode = inodeOf(stats, path);
       const { size, mtimeMs, ctimeMs, birthtimeMs: birthMs } = stats;
       if (via === 'paths') this.matched.add(path);
       if (!this.files.has(inode))
-        this.files.set(inode, { path, inode, size, mtimeMs, ctimeMs, birthMs, via, link });
+        this.files.set(inode, { path, inode, size, mtimeMs, ctimeMs, birthMs, via, family });
     } catch (cause) {
       if (NOT_THERE.has(codeOf(cause) ?? '')) return;
       this.#obscured.add(path);
@@ -127,8 +127,12 @@ export class Finder {
     return this.#paths.some((glob) => glob.matches(path)) && !this.isExcluded(path);
   }
 
-  /** `isName` says whether a known log has this name; `knownPaths` are where the known logs were last seen. */
-  search(survey: Survey, isName: (path: string) => boolean, knownPaths: Iterable<string>): void {
+  /** `isName` says whether a known log has this name; `known` are those logs. */
+  search(
+    survey: Survey,
+    isName: (path: string) => boolean,
+    known: readonly { name: string; path: string }[],
+  ): void {
     for (const glob of this.#paths) {
       const paths = [...glob.walk((folder, isBase) => survey.list(folder, isBase))].filter(
         (path) => !this.isExcluded(path),
@@ -149,10 +153,13 @@ export class Finder {
         );
       }
     }
-    for (const glob of this.#rotatedPaths) {
-      for (const path of glob.walk((folder) => survey.list(folder, false)))
-        survey.examine(path, 'rotatedPaths');
-    }
+    const strays = this.#rotatedPaths.flatMap((glob) => [
+      ...glob.walk((folder) => survey.list(folder, false)),
+    ]);
+    const families = new StrayFamilies(
+      strays.length > 0 ? [...survey.matched, ...known.map(({ name }) => name)] : [],
+    );
+    for (const path of strays) survey.examine(path, 'rotatedPaths', families.of(path));
     const isAnyName = (stem: string): boolean => survey.matched.has(stem) || isName(stem);
     for (const folder of survey.folders) {
       const prefix = folder === '/' ? folder : `${folder}/`;
@@ -168,6 +175,6 @@ export class Finder {
         if (isRotationOf(path, target)) survey.examine(path, 'nearness', link);
       }
     }
-    for (const path of knownPaths) survey.examine(path, 'nearness', undefined, false);
+    for (const { path } of known) survey.examine(path, 'nearness', undefined, false);
   }
 }

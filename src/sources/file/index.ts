@@ -62,7 +62,7 @@ export class FileSource implements Source {
     this.#files = files;
     this.#finder = finder;
     this.#batcher = new Batcher(files, options, context, partialLineWaitMs);
-    this.#tracker = new Tracker(files, context, audience);
+    this.#tracker = new Tracker(files, finder, context, audience);
     this.#adopter = new Adopter({ options, context, files, finder, audience, partialLineWaitMs });
     this.#alarm = new Alarm(context.clock, () => this.#scanInBackground());
   }
@@ -134,8 +134,7 @@ export class FileSource implements Source {
       await this.secure();
       this.#files.journal.compact();
     } finally {
-      this.#files.handles.closeAll();
-      this.#files.journal.close();
+      this.#files.close();
     }
   }
 
@@ -175,11 +174,7 @@ export class FileSource implements Source {
     if (historyMs === Infinity) this.#dropUnwanted();
     const logs = [...catalog.logs.values()].filter((log) => !log.gone);
     const survey = new Survey((folder) => watches && this.#watcher.want(folder));
-    this.#finder.search(
-      survey,
-      (name) => catalog.hasFamily(name),
-      logs.map((log) => log.path),
-    );
+    this.#finder.search(survey, (name) => catalog.hasFamily(name), logs);
     const scan = new Scan(survey, this.#files, this.#context, this.#candidates);
     await this.#tracker.follow(scan, logs);
     await this.#adopter.adopt(scan, historyMs, !catalog.beginning && this.#options.startAt === 'end');

@@ -1,4 +1,4 @@
-import { fstatSync } from 'node:fs';
+import { closeSync, fstatSync, statSync } from 'node:fs';
 import { TextEncoding } from '../../framing/encoding.ts';
 import type { Proof } from '../../identity/proof.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
@@ -29,6 +29,10 @@ export interface Sighting {
   zeros?: { readonly size: number; readonly since: number };
 }
 
+/** Descriptors by log id, from a source that has closed to the one that takes over its state folder. */
+const heirlooms = new Map<string, [id: string, fd: number][]>();
+const HEIRLOOM_MS = 10_000;
+
 /** A file source's logs, and the way to their bytes. Scans and readers share it. */
 export class LogFiles {
   readonly catalog = new Catalog();
@@ -48,6 +52,31 @@ export class LogFiles {
       options.maxOpenFiles,
       (log) => this.sighting(log).whereabouts === 'detached',
     );
+    if (context.readOnly) return;
+    for (const [id, fd] of heirlooms.get(context.stateDir)?.splice(0) ?? []) {
+      const log = this.catalog.logs.get(id);
+      if (log && !log.gone) this.handles.add(log, fd);
+      else closeSync(fd);
+    }
+  }
+
+  /** A file that has no path any more can only be reached by its descriptor, so that is kept for after a reload. */
+  close(): void {
+    const { once, stateDir } = this.#context;
+    const pathless = once ? [] : [...this.handles.keys()].filter((log) => !this.#isAtItsPath(log));
+    const kept = pathless.map((log): [string, number] => [log.id, this.handles.surrender(log)]);
+    heirlooms.set(stateDir, kept);
+    setTimeout(() => kept.splice(0).forEach(([, fd]) => closeSync(fd)), HEIRLOOM_MS).unref();
+    this.handles.closeAll();
+    this.journal.close();
+  }
+
+  #isAtItsPath(log: Log): boolean {
+    try {
+      return inodeOf(statSync(log.path), log.path) === log.inode;
+    } catch {
+      return false;
+    }
   }
 
   sighting(log: Log): Sighting {

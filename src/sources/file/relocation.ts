@@ -1,5 +1,5 @@
 // Which of the unclaimed files a log may have moved to. Only its bytes can confirm that it has.
-import { basename } from 'node:path';
+
 import { HEAD_BYTES, SHORTEST_HEAD_BYTES } from '../../identity/proof.ts';
 import { isBeside, stemsOf } from '../../identity/rotation.ts';
 import type { Candidate } from './candidate.ts';
@@ -20,10 +20,10 @@ export function isSameFile(log: Log, file: Found): boolean {
 function isInFamily(log: Log, file: Found): boolean {
   return (
     file.path === log.path ||
-    file.link === log.name ||
+    file.family === log.name ||
     isBeside(file.path, log.name) ||
     isBeside(file.path, log.path) ||
-    file.via === 'rotatedPaths'
+    (file.via === 'rotatedPaths' && file.family === undefined)
   );
 }
 
@@ -32,7 +32,7 @@ function couldHold(log: Log, file: Found): boolean {
   if (isSameFile(log, file) || (hasSameTime(log, file) && file.path !== log.name)) return true;
   // A few bytes prove little: a nightly job may well write the same line into a new file.
   if (log.gone && log.proof.offset < HEAD_BYTES) return hasSameTime(log, file);
-  return isInFamily(log, file) || (file.path !== log.name && basename(file.path) === basename(log.path));
+  return isInFamily(log, file);
 }
 
 /** Finds a log's possible files without trying every pair, since after a remount all logs have moved at once. */
@@ -41,9 +41,9 @@ export class Nominations {
 
   constructor(candidates: Iterable<Candidate>) {
     for (const candidate of candidates) {
-      const { path, inode, mtimeMs, via, link = '' } = candidate.file;
+      const { path, inode, mtimeMs, via, family = via } = candidate.file;
       const time = mtimeMs % 1000 === 0 ? `${mtimeMs / 1000}s` : `${Math.round(mtimeMs)}ms`;
-      for (const key of [inode, path, basename(path), time, via, link, ...stemsOf(path)]) {
+      for (const key of [inode, path, time, family, ...stemsOf(path)]) {
         const others = this.#byKey.get(key);
         if (others) others.push(candidate);
         else this.#byKey.set(key, [candidate]);
@@ -51,13 +51,13 @@ export class Nominations {
     }
   }
 
-  /** Nearest first: its family, where the file now under the log's name is the least likely; then any that remain. */
+  /** Nearest first: its family, where the file now under the log's name is the least likely; then files with its time. */
   *for(log: Log): Generator<Candidate> {
     const rank = ({ file }: Candidate): number =>
       file.path === log.name ? 2 : hasSameTime(log, file) ? 0 : 1;
     const times = [`${Math.round(log.mtimeMs)}ms`, `${Math.floor(log.mtimeMs / 1000)}s`];
     const offered = new Set<Candidate>();
-    for (const keys of [[log.inode, log.name, log.path, 'rotatedPaths'], times, [basename(log.path)]]) {
+    for (const keys of [[log.inode, log.name, log.path, 'rotatedPaths'], times]) {
       const found = new Set(keys.flatMap((key) => this.#byKey.get(key) ?? []));
       const likely = [...found].filter(
         (candidate) => !offered.has(candidate) && couldHold(log, candidate.file),

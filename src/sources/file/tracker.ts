@@ -6,7 +6,7 @@ import type { SourceContext } from '../../pipeline/source.ts';
 import { realPathOf } from '../../platform/disk.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
-import type { Found } from './finder.ts';
+import type { Finder, Found } from './finder.ts';
 import { isRotated, lengthOf, type LogFiles } from './log-files.ts';
 import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, SECOND_LOOK_MS } from './patience.ts';
 import { couldBeEarlierCopy, isSameFile, Nominations } from './relocation.ts';
@@ -31,11 +31,13 @@ interface Displaced {
 /** Follows known logs through renames, copies, compression and deletion. */
 export class Tracker {
   readonly #files: LogFiles;
+  readonly #finder: Finder;
   readonly #context: SourceContext;
   readonly #audience: Audience;
 
-  constructor(files: LogFiles, context: SourceContext, audience: Audience) {
+  constructor(files: LogFiles, finder: Finder, context: SourceContext, audience: Audience) {
     this.#files = files;
+    this.#finder = finder;
     this.#context = context;
     this.#audience = audience;
   }
@@ -67,7 +69,9 @@ export class Tracker {
     const nominations = new Nominations(newcomers);
     for (const log of [...this.#files.catalog.gone]) {
       const home = await this.#findHome(scan, log, nominations);
-      if (home) await this.#move(scan, log, home);
+      // A log that `paths` no longer match is there all along, and must stay unread.
+      if (home && (home.file.via === 'paths' || this.#finder.matches(log.name)))
+        await this.#move(scan, log, home);
     }
   }
 
@@ -86,7 +90,10 @@ export class Tracker {
     if (likeness === 'same' && log.inflated === undefined && file.size < log.start) likeness = 'shorter';
     if (likeness !== 'same') return likeness;
     if (log.inflated !== undefined && file.size !== log.size) await this.#move(scan, log, candidate);
-    if (file.path !== log.path) this.#files.journal.record({ log: { ...log, path: file.path } });
+    if (file.path !== log.path) {
+      this.#context.trouble(log.path);
+      this.#files.journal.record({ log: { ...log, path: file.path } });
+    }
     this.#files.see(log, file);
     this.#files.locate(log, 'present');
     this.#audience.notify(log);
@@ -139,6 +146,7 @@ export class Tracker {
   async #move(scan: Scan, log: Log, home: Candidate): Promise<void> {
     const { proof, length } = await home.extent();
     const { path } = home.file;
+    this.#context.trouble(log.path);
     const isFamily = path === log.name || isBeside(path, log.name) || home.file.via !== 'paths';
     if (length < lengthOf(log))
       this.#reportUnread(log, length, `was copied to ${path} and emptied, and the copy lacks`);
@@ -181,6 +189,7 @@ export class Tracker {
     );
     this.#files.journal.record({ log: { ...log, gone: true } });
     this.#files.handles.close(log);
+    this.#context.trouble(log.path);
     this.#audience.notify(log);
   }
 

@@ -11,6 +11,8 @@ export interface Newcomer {
   readonly name: FileName;
   /** It was written straight to this name, and keeps its index. */
   readonly isNumbered: boolean;
+  /** Under `rollBy: record`, the date of its records. A late file is older than the archives before it. */
+  readonly dateMs: number | undefined;
 }
 
 export interface Situation {
@@ -37,6 +39,10 @@ interface Item {
 
 function itemOf(origin: Archive | Newcomer): Item {
   return { origin, group: groupOf(origin.name), index: origin.name.index };
+}
+
+function dateOf({ origin }: Item): number {
+  return ('id' in origin ? origin : origin.record)?.dateMs ?? -Infinity;
 }
 
 /** Takes from the front of `kept` what is too old or too much. The newest archive is never deleted for its size. */
@@ -73,19 +79,21 @@ function playRoute(
   situation: Situation,
   numberer: Numberer,
 ): Item[] {
-  const { maxFiles } = situation.retention;
+  const { maxFiles, isDefault } = situation.retention;
   const items = archives.map(itemOf);
   const kept = expire(items, archives, situation);
+  // A limit that nobody wrote neither counts nor deletes archives that are not ours. Those come first.
+  const spared = isDefault ? archives.filter(({ record }) => !record).length : 0;
   const trim = (): void => {
-    const excess = Math.max(kept.length + situation.reserved(route) - maxFiles, 0);
-    for (const item of kept.splice(0, excess)) item.doom = `only the newest ${maxFiles} files are kept`;
+    const excess = Math.max(kept.length - spared + situation.reserved(route) - maxFiles, 0);
+    for (const item of kept.splice(spared, excess)) item.doom = `only the newest ${maxFiles} files are kept`;
   };
   for (const newcomer of newcomers) {
     const item = itemOf(newcomer);
     items.push(item);
-    kept.push(item);
+    kept.splice(kept.findLastIndex((other) => dateOf(other) <= (newcomer.dateMs ?? Infinity)) + 1, 0, item);
     trim();
-    if (!newcomer.isNumbered) numberer(item, kept);
+    if (!newcomer.isNumbered && !item.doom) numberer(item, kept);
   }
   trim();
   return items;

@@ -1,7 +1,7 @@
 // The folder is the truth about which archives exist. The ledger only adds their order and checksums.
 import { lstatSync } from 'node:fs';
 import { unlessMissing } from '../../../platform/disk.ts';
-import type { Ledger } from '../ledger.ts';
+import type { ArchiveRecord, Ledger } from '../ledger.ts';
 import type { FileName } from '../names/file-pattern.ts';
 import type { Naming } from '../names/naming.ts';
 
@@ -19,7 +19,10 @@ export interface Facts {
   readonly stamp: string;
 }
 
-export type Archive = NamedFile & Facts;
+export interface Archive extends NamedFile, Facts {
+  /** Absent if we did not make it. */
+  readonly record: ArchiveRecord | undefined;
+}
 
 /** The series within which indexes count: one route and one date text. */
 export function groupOf({ route, dates }: FileName): string {
@@ -54,14 +57,15 @@ export function oldestFirst(files: readonly NamedFile[], ledger: Ledger, newestI
   const unfinished = new Set([...ledger.files.values()].map((file) => file.path));
   const archives = files.flatMap((file) => {
     const facts = file.isFile && !unfinished.has(file.path) ? factsOf(file.path) : undefined;
-    return facts ? { ...file, ...facts } : [];
+    return facts ? { ...file, ...facts, record: ledger.archives.get(file.path) } : [];
   });
-  const idOf = (archive: Archive): number => ledger.archives.get(archive.path)?.id ?? 0;
-  const recorded = archives.filter((archive) => idOf(archive) > 0).sort((a, b) => idOf(a) - idOf(b));
+  const recorded = archives
+    .filter(({ record }) => record)
+    .sort(({ record: a }, { record: b }) => (a!.dateMs ?? 0) - (b!.dateMs ?? 0) || a!.id - b!.id);
 
   // The others were there before ours. Times place their series, but copying disturbs times, so indexes rule within one.
   const others = archives
-    .filter((archive) => idOf(archive) === 0)
+    .filter(({ record }) => !record)
     .sort((a, b) => a.lastWriteMs - b.lastWriteMs || (a.path < b.path ? -1 : 1));
   const series = grouped(others, (archive) => groupOf(archive.name));
   for (const members of series.values()) {

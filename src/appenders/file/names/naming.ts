@@ -22,6 +22,10 @@ export function compressionOf(path: string): Compression {
   return suffix === '.gz' || suffix === '.zip' ? suffix : '';
 }
 
+/** File systems allow 255. The rest is left for a longer index or date. */
+const LONGEST_NAME_BYTES = 225;
+const MOST_CACHED_ROUTES = 10_000;
+
 /** Our files in an output folder that are neither output nor archive. None is left after a clean stop. */
 const WORKING_FILE = /\/\.[^/]*\.skidway-(?:rolled|tmp|lock)$/;
 
@@ -48,6 +52,7 @@ export class Naming {
   readonly #suffix: string;
   readonly #values: RouteValues;
   readonly #rolls: boolean;
+  readonly #routes = new Map<string, string>();
 
   constructor({ fileName, filePattern }: NamingOptions, baseDir: string, timeZone: string | undefined) {
     const zone = timeZoneNamed(timeZone);
@@ -86,10 +91,20 @@ export class Naming {
   }
 
   routeOf(values: readonly string[]): string {
-    const route = values.map((value) => this.#values.escape(value)).join('/');
-    const path = this.activePath(route);
-    if (path === undefined || !this.archiveName(path)) return route;
-    return values.map((value) => this.#values.escape(value, true)).join('/');
+    const key = JSON.stringify(values);
+    if (this.#routes.size >= MOST_CACHED_ROUTES) this.#routes.clear();
+    if (!this.#routes.has(key)) this.#routes.set(key, this.#spell(values));
+    return this.#routes.get(key)!;
+  }
+
+  #spell(values: readonly string[]): string {
+    const spelled = (disguised: boolean): string =>
+      values.map((value) => this.#values.escape(value, disguised)).join('/');
+    const route = spelled(this.archiveName(this.activePath(spelled(false)) ?? '') !== undefined);
+    const paths = `${this.activePath(route) ?? ''}/${this.archivePath(this.archive.nameAt(0, route))}`;
+    return paths.split('/').some((name) => Buffer.byteLength(name) > LONGEST_NAME_BYTES)
+      ? this.otherRoute
+      : route;
   }
 
   activePath(route: string): string | undefined {

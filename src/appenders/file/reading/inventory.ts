@@ -21,6 +21,8 @@ export interface Piece {
   readonly compression: Compression;
   readonly state: 'writing' | 'rolled' | 'finished';
   readonly record?: ArchiveRecord | undefined;
+  /** What it held when the appender took it on, if it is not yet archived. */
+  readonly foundLength?: number;
 }
 
 export interface Inventory {
@@ -82,6 +84,7 @@ function list({ naming, retention, options }: Settings, ledger: Ledger): Invento
       mtimeMs: undefined,
       compression: '',
       state,
+      foundLength: file.foundLength,
     });
   }
   const unrecorded =

@@ -127,16 +127,25 @@ export class Tail {
   /** False if a piece had moved, so that the rest must wait for a new inventory. */
   async *#readAll(pieces: readonly Piece[]): AsyncGenerator<Buffer, boolean> {
     const keys = new Set(pieces.map(({ key }) => key));
-    this.#done = new Set([...this.#done].filter((key) => keys.has(key)));
+    // An archive's key changes when it is too old to stay on record, so its file stands for it too.
+    const namesOf = ({ key, inode, mtimeMs }: Piece): string[] =>
+      mtimeMs === undefined ? [key] : [key, `${inode}@${mtimeMs}`];
+    this.#done = new Set(
+      pieces
+        .map(namesOf)
+        .filter((names) => names.some((name) => this.#done.has(name)))
+        .flat(),
+    );
     for (const [key, cursor] of this.#cursors) {
       if (keys.has(key)) continue;
       // Retention has taken it, or the appender has taken the same file anew.
-      yield* this.#read(cursor, true);
+
       const heir = pieces.find(
         (piece) => piece.inode === cursor.open?.piece.inode && !this.#cursors.has(piece.key),
       );
       if (heir)
-        this.#cursors.set(heir.key, { offset: Math.min(cursor.offset, statOf(heir.path)?.size ?? 0) });
+        this.#cursors.set(heir.key, { offset: Math.min(cursor.offset, heir.foundLength ?? cursor.offset) });
+      else yield* this.#read(cursor, true);
       await this.#forget(key);
     }
     for (const piece of pieces) {

@@ -2,6 +2,7 @@ import { readlinkSync, lstatSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import {
   type Disk,
+  isTaken,
   O_RDWR,
   readAt,
   statOf,
@@ -48,6 +49,8 @@ export class DiskOpener implements Opener {
   readonly #setting: OpenerSetting;
   /** For writing straight to the pattern: the highest file of each series, on disk or in this plan. */
   #highest: Map<string, NamedFile> | undefined;
+  /** The names taken before the folder was listed. */
+  readonly #claimed: FileName[] = [];
 
   constructor(setting: OpenerSetting) {
     this.#setting = setting;
@@ -64,6 +67,16 @@ export class DiskOpener implements Opener {
   #nextDirect(route: string, slot: string, timeMs: number, previous: OutputFile | undefined): Opening {
     const { archive } = this.#setting.naming;
     const first = archive.nameAt(timeMs, route);
+    // Within a series the last file says which index is next, so a folder of many archives need not be listed.
+    const last = previous && archive.nameOf(previous.path);
+    const next =
+      last && groupOf(last) === groupOf(first) && !this.#highest
+        ? { ...last, index: last.index + 1 }
+        : undefined;
+    if (next && !isTaken(archive.pathOf(next)) && !isTaken(this.#setting.naming.archivePath(next))) {
+      this.#claimed.push(next);
+      return { path: archive.pathOf(next), length: 0, lastWriteMs: timeMs };
+    }
     const highest = this.#highestFiles().get(groupOf(first));
     if (highest && !previous && this.#canResume(highest, timeMs)) {
       this.#claim(highest.name);
@@ -89,6 +102,8 @@ export class DiskOpener implements Opener {
         this.#highest.set(groupOf(file.name), { ...file, isFile: false });
       else if (!other || other.name.index < file.name.index) this.#highest.set(groupOf(file.name), file);
     }
+    for (const name of this.#claimed)
+      if (name.index > (this.#highest.get(groupOf(name))?.name.index ?? 0)) this.#claim(name);
     return this.#highest;
   }
 

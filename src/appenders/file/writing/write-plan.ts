@@ -86,7 +86,7 @@ export class WritePlan {
 
   /** Rolls a file that is already finished. */
   adopt(route: string, opening: Opening): void {
-    const file = { id: this.#nextId++, route, slot: opening.path, ...opening };
+    const file = { id: this.#nextId++, route, slot: opening.path, foundLength: opening.length, ...opening };
     this.steps.push({ open: file });
     this.retire(file);
   }
@@ -200,7 +200,14 @@ export class WritePlan {
   #open(route: string, slot: string, begunMs: number | undefined, timeMs = this.#nowMs): OutputFile {
     const opening = this.#opener.next(route, slot, timeMs, this.#rolled.get(slot));
     const id = this.#nextId++;
-    const file = { id, route, slot, ...opening, begunMs: opening.length > 0 ? opening.lastWriteMs : begunMs };
+    const file = {
+      id,
+      route,
+      slot,
+      ...opening,
+      foundLength: opening.length,
+      begunMs: opening.length > 0 ? opening.lastWriteMs : begunMs,
+    };
     this.steps.push({ open: { ...file } });
     this.#slots.set(slot, file);
     return file;
