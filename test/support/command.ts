@@ -40,3 +40,21 @@ export async function startService(space, args = ['run'], wrapper = []) {
 }
 
 export const statusOf = async (space) => JSON.parse((await skidway(space, ['status', '--json'])).stdout);
+
+/** What a run has logged under one event name. */
+export const eventsOf = (run, name) =>
+  run.stderr
+    .split('\n')
+    .filter((line) => line.includes(`"event":"${name}"`))
+    .map((line) => JSON.parse(line));
+
+/** Sends SIGHUP and waits for the outcome, which it returns as logged. */
+export async function reload(run) {
+  const outcomes = () => run.stderr.match(/^.*"event":"reload.*\n/gm) ?? [];
+  const before = outcomes().length;
+  run.child.kill('SIGHUP');
+  await until(() => {
+    if (outcomes().length === before) throw new Error(`No reload is in: ${run.stderr}`);
+  });
+  return JSON.parse(outcomes()[before]);
+}
