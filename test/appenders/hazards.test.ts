@@ -205,6 +205,6 @@ describe('no surprises', () => {
     [{ filePattern: 'out/app-%i.log', sizeTrigger: '1,5MB' }, 'ambiguous'],
     [{ filePattern: 'out/app.log', sizeTrigger: '1MB' }, 'make the two differ'],
   ])('%o is refused up front', async ([appender, advice]) => {
-    await expect(async () => parsed(new Workspace(), configWith(appender))).rejects.toThrow(advice as string);
+    await expect(async () => parsed(new Workspace(), configWith(appender))).rejects.toThrow(advice);
   });
 });

@@ -104,9 +104,9 @@ test.for([
   [['-', ...OUTPUT, '--start-at', 'end'], '--start-at is for files'],
 ])('%j is refused in the words of the command line', async ([args, flag]) => {
   const space = new Workspace();
-  expect(await skidway(space, ['forward', ...args])).toMatchObject({
+  expect(await skidway(space, ['forward', args].flat())).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining(flag as string),
+    stderr: expect.stringContaining(flag),
   });
   expect(space.names('.')).toEqual([]);
 });

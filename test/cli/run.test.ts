@@ -94,7 +94,7 @@ describe('run --once', () => {
     expect(await skidway(space, args)).toEqual({
       code: 2,
       stdout: '',
-      stderr: expect.stringContaining(reason as string),
+      stderr: expect.stringContaining(reason),
     });
     expect(space.exists('.skidway')).toBe(false);
   });

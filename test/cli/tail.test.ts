@@ -90,9 +90,9 @@ test.for([
     second: { type: 'file', fileName: 'out/second.log' },
   });
   space.configure(config);
-  expect(await skidway(space, ['tail', ...args])).toEqual({
+  expect(await skidway(space, ['tail', args].flat())).toEqual({
     code: 2,
     stdout: '',
-    stderr: expect.stringContaining(reason as string),
+    stderr: expect.stringContaining(reason),
   });
 });

@@ -24,8 +24,8 @@ test('structured records keep their slots, fields and line breaks', async () => 
   const [source, store] = [new MemorySource(), new LateStore()];
   source.add(
     'shard',
-    { message: 'two\nlines', level: 'WARN', timestamp: 0, fields: { user: 'ann' } },
-    { message: 'größe', logger: 'shop', timestamp: 86_400_000 },
+    { message: 'two\nlines', details: { level: 'WARN', timestamp: 0, fields: { user: 'ann' } } },
+    { message: 'größe', details: { logger: 'shop', timestamp: 86_400_000 } },
   );
   await startPipeline(source, [store], { layout: '%d{yyyy-MM-dd} %p %c [%X{user}] %m;' });
   await until(() =>

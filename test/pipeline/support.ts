@@ -66,7 +66,7 @@ export class MemorySource {
       origin: ORIGIN,
       bytes: Buffer.from(records.map(({ message }) => `${message}\n`).join('')),
       ends: Uint32Array.from(records, ({ message }) => (end += Buffer.byteLength(message) + 1)),
-      details: records.map(({ message: _, ...details }) => details),
+      details: records.map(({ details = {} }) => details),
     };
   }
 }

@@ -1,8 +1,35 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventsOf, skidway, startService, statusOf } from '../support/command.ts';
+import { eventsOf, launch, skidway, startService, statusOf } from '../support/command.ts';
 import { requireProgram } from '../support/programs.ts';
 import { simpleConfig, until, Workspace } from '../support/workspace.ts';
+
+/** Root may read and write anywhere, unless it gives those rights up. */
+const withoutPrivilege = (context) =>
+  process.getuid() === 0
+    ? [requireProgram(context, 'setpriv'), '--bounding-set=-dac_override,-dac_read_search']
+    : [];
+
+test.for(['shut', 'shut/app.log'])(
+  'an unreadable %s is shown and waited for, while other files flow on',
+  async (name, context) => {
+    const space = new Workspace();
+    space.configure(simpleConfig({ source: { paths: ['logs/*.log', 'shut/*.log'] } }));
+    space.write('logs/app.log', 'a\n');
+    space.write('shut/app.log', 'b\n');
+    chmodSync(space.path(name), 0);
+    space.cleanUps.push(() => chmodSync(space.path(name), 0o700));
+    expect(await launch(space, ['run', '--once'], withoutPrivilege(context)).exited).toBe(1);
+    expect(space.output()).toBe('a\n');
+
+    await startService(space, ['run'], withoutPrivilege(context));
+    expect((await statusOf(space)).sources[0].errors).toEqual([expect.stringContaining(space.path(name))]);
+    chmodSync(space.path(name), 0o700);
+    space.write('logs/empty.log', '');
+    await until(() => expect(space.output()).toBe('a\nb\n'));
+    await until(async () => expect((await statusOf(space)).sources[0].errors).toEqual([]));
+  },
+);
 
 test('an unwritable folder makes its appender back off and resume, while the other carries on', async (context) => {
   const space = new Workspace();
@@ -11,10 +38,7 @@ test('an unwritable folder makes its appender back off and resume, while the oth
   space.configure(config);
   mkdirSync(space.path('shut'), 0o500);
   space.write('logs/app.log', 'a\n');
-  // Root may write anywhere, unless it gives that right up.
-  const wrapper =
-    process.getuid() === 0 ? [requireProgram(context, 'setpriv'), '--bounding-set=-dac_override'] : [];
-  const service = await startService(space, ['run'], wrapper);
+  const service = await startService(space, ['run'], withoutPrivilege(context));
   space.append('logs/app.log', 'b\n');
   await until(() => expect(space.output()).toBe('a\nb\n'));
   expect((await statusOf(space)).appenders).toMatchObject([

@@ -43,7 +43,7 @@ test.for([
   space.configure(config);
   expect(await reload(service)).toMatchObject({
     event: 'reload-refused',
-    msg: expect.stringContaining(reason as string),
+    msg: expect.stringContaining(reason),
   });
   await expectAfter('b\n', 'a\nb\n');
 });
