@@ -5,8 +5,10 @@ import { statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { eventsOf, startService } from '../support/command.ts';
+import { hastyClock } from '../support/clocks.ts';
+import { startEngine } from '../support/engine.ts';
 import { requireProgram } from '../support/programs.ts';
-import { simpleConfig, until, Workspace } from '../support/workspace.ts';
+import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
 
 const ROTATIONS = 4;
 
@@ -88,4 +90,21 @@ describe.for([
     // copytruncate loses what is written during the copy, though the service may have read it first.
     if (mode.startsWith('create')) expect([sent.length, held.length]).toEqual([held.at(-1), held.at(-1)]);
   });
+});
+
+test('a generation that is first seen gzipped, under the name of the one before, is not overtaken', async () => {
+  const space = new Workspace();
+  space.write('logs/app.log', lines('a', 1, 5));
+  await startEngine(space, simpleConfig(), { clock: hastyClock(1) });
+  space.rename('logs/app.log', 'logs/app.log.1');
+  space.write('logs/other.log', 'the rename was seen\n');
+  await until(() => expect(space.output()).toContain('seen'));
+
+  // The engine runs in this thread, so all of this falls between two of its scans.
+  space.gzip('logs/app.log.1');
+  space.rename('logs/app.log.1.gz', 'logs/app.log.2.gz');
+  space.write('logs/app.log.1', lines('a', 6, 10));
+  space.gzip('logs/app.log.1');
+  space.write('logs/app.log', lines('a', 11, 15));
+  await until(() => expect(space.output().replace('the rename was seen\n', '')).toBe(lines('a', 1, 15)));
 });
