@@ -1,6 +1,6 @@
 import { ByteSink } from '../framing/kernel/byte-sink.ts';
 import { LineSearch } from '../framing/kernel/index.ts';
-import { BLOCK_BYTES } from '../pipeline/batch.ts';
+import { LARGE_BLOCK_BYTES } from '../pipeline/batch.ts';
 import type { Renderer } from '../pipeline/rendering.ts';
 import type { Stage } from './stage.ts';
 
@@ -31,7 +31,7 @@ export function sifted({ searches }: Sifting, render: Renderer['render']): Rende
   if (searches.length === 0) return render;
   return ({ origin, bytes }, arrivalMs, scratch) => {
     for (const [turn, { search, holding }] of searches.entries()) {
-      const sink = new ByteSink((spares[turn % 2] ??= Buffer.allocUnsafeSlow(BLOCK_BYTES)));
+      const sink = new ByteSink((spares[turn % 2] ??= Buffer.allocUnsafeSlow(LARGE_BLOCK_BYTES)));
       search.select(bytes, holding, sink);
       bytes = sink.bytes();
     }

@@ -1,4 +1,4 @@
-import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 
 /** The standard name of an encoding in which lines can be found without decoding. */
 export function encodingNamed(label: string): string {
@@ -9,6 +9,11 @@ export function encodingNamed(label: string): string {
     );
   }
   return name;
+}
+
+/** The tables of the multi-byte encodings are large, so they are added to the decoder only when they may be needed. */
+export async function loadEncoding(name: string): Promise<void> {
+  if (!name.startsWith('utf-')) await import('@exodus/bytes/encoding.js');
 }
 
 const LINE_FEEDS: Record<string, Buffer> = { 'utf-16le': Buffer.of(10, 0), 'utf-16be': Buffer.of(0, 10) };

@@ -50,9 +50,7 @@ export async function proofAt(content: Content, offset: number, earlier?: Proof)
 }
 
 /** A proof of as much of a new file as can be relied on, which leaves out zeros that may yet fill in. */
-export async function firstProof(content: Content, size: number): Promise<Proof> {
-  const head = await content.bytesAt(0, Math.min(size, HEAD_BYTES));
-  const tail = await tailBefore(content, size);
+export function firstProof(head: Buffer, tail: Buffer, size: number): Proof {
   const isWhole = tail.length === Math.min(size, TAIL_BYTES);
   if (isWhole && !head.includes(ZEROS) && !tail.includes(ZEROS) && tail.at(-1) !== 0)
     return proofFrom(head, tail, size);

@@ -20,8 +20,6 @@ export interface AppenderContext extends ComponentContext {
   readonly timeZone: string | undefined;
   /** `start` for the first opening in this process; `reopen` after a reload or a failure. */
   readonly occasion: 'start' | 'reopen';
-  /** Changes when the flow or layout does. */
-  readonly recipeHash: number;
   /** Reads and renders a batch again, or gives undefined if its source no longer has it. */
   readonly rebuild: (provenance: Provenance) => Promise<Rendered | undefined>;
   /** Must have finished, having begun after a batch was appended, before that batch's position is saved. */
@@ -30,8 +28,6 @@ export interface AppenderContext extends ComponentContext {
   readonly committed: (progress: Progress) => void;
   /** Whether a position is still worth keeping. */
   readonly isKnown: (source: string, partition: string) => boolean;
-  /** The CRC-32 of a file, worked out on another thread. */
-  readonly checksumOf: (path: string) => Promise<number>;
   /** Aborts when a stop has run out of time. A wait on somebody else's code or pipe must end then. */
   readonly overdue: AbortSignal;
   /** Reports a failure outside any call. The appender is then abandoned and opened anew. */

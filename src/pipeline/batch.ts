@@ -28,7 +28,12 @@ export interface Range {
 }
 
 /** The records of a range. It holds none when the source only passed over something. */
-export interface Batch extends Records, Range {}
+export interface Batch extends Records, Range {
+  /** Called when the bytes are no longer needed, if the source wants their buffer back. */
+  readonly done?: ((isReusable: boolean) => void) | undefined;
+}
 
-/** The usual size of a batch, and of the reusable buffers that batches are read and rendered into. */
-export const BLOCK_BYTES = 1024 * 1024;
+/** The size of the reusable buffers that batches are read into. */
+export const BLOCK_BYTES = 256 * 1024;
+/** For a backlog that is never split into lines, where the cost of each batch is what counts. */
+export const LARGE_BLOCK_BYTES = 4 * 1024 * 1024;

@@ -1,4 +1,5 @@
-import { BLOCK_BYTES } from './batch.ts';
+// Buffers belong to the thread, not to forwarders: a lane holds one only while it moves a batch.
+import { BLOCK_BYTES, LARGE_BLOCK_BYTES } from './batch.ts';
 
 /** Room for one batch and for what it renders to, in memory that helper threads can reach. */
 export interface Block {
@@ -7,19 +8,33 @@ export interface Block {
 }
 
 /** Pages that are never written cost nothing, so the scratch space can be generous. */
-const SCRATCH_BYTES = 4 * BLOCK_BYTES;
-const MOST_SPARES = 32;
+const SCRATCH_FACTOR = 2;
+const MOST_LARGE_BLOCKS = 10;
+const MOST_SPARES = 16;
+/** Spares that go unused this long are given back, so that a backlog leaves no mark on memory. */
+const IDLE_MS = 3000;
 
-/** Blocks belong to the thread, not to forwarders: a lane holds one only while it moves a batch. */
-const spares: Block[] = [];
+const spares = new Map([BLOCK_BYTES, LARGE_BLOCK_BYTES].map((size) => [size, [] as Block[]]));
+const dropLargeSpares = setTimeout(() => spares.set(LARGE_BLOCK_BYTES, []), IDLE_MS).unref();
+let largeInUse = 0;
 
-export function takeBlock(): Block {
-  const spare = spares.pop();
+/** A large block is a luxury: when many lanes are busy at once, they get ordinary ones. */
+export function takeBlock(wantedBytes: number): Block {
+  const isLarge = wantedBytes > BLOCK_BYTES && largeInUse < MOST_LARGE_BLOCKS;
+  const size = isLarge ? LARGE_BLOCK_BYTES : BLOCK_BYTES;
+  if (isLarge) {
+    largeInUse += 1;
+    dropLargeSpares.refresh();
+  }
+  const spare = spares.get(size)!.pop();
   if (spare) return spare;
-  const memory = Buffer.from(new SharedArrayBuffer(BLOCK_BYTES + SCRATCH_BYTES));
-  return { input: memory.subarray(0, BLOCK_BYTES), scratch: memory.subarray(BLOCK_BYTES) };
+  const memory = Buffer.from(new SharedArrayBuffer(size * (1 + SCRATCH_FACTOR)));
+  return { input: memory.subarray(0, size), scratch: memory.subarray(size) };
 }
 
-export function returnBlock(block: Block): void {
-  if (spares.length < MOST_SPARES) spares.push(block);
+/** `isReusable` is false if another thread may still be using it. */
+export function returnBlock(block: Block, isReusable = true): void {
+  const pile = spares.get(block.input.length)!;
+  if (block.input.length === LARGE_BLOCK_BYTES) largeInUse -= 1;
+  if (isReusable && pile.length < MOST_SPARES) pile.push(block);
 }

@@ -3,14 +3,12 @@ import { Signal } from '../platform/async.ts';
 import { Alarm, backOffMs, within } from '../platform/clock.ts';
 import { Refusal } from '../platform/errors.ts';
 import type { Appender, AppenderContext, AppenderDefinition, Ending, Provenance } from './appender.ts';
-import type { Batch } from './batch.ts';
-import { type Block, returnBlock, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
+import { Conveyor, type Tap } from './conveyor.ts';
 import type { Feed } from './feed.ts';
 import type { Progress } from './progress.ts';
 import type { Press, Rendered } from './rendering.ts';
-import { account } from './set-aside.ts';
-import type { Lag, Reader } from './source.ts';
+import type { Lag } from './source.ts';
 
 /** When a forwarder that does not forward on arrival runs. */
 export interface Timetable {
@@ -23,7 +21,7 @@ export interface LaneSetting {
   readonly feeds: readonly Feed[];
   readonly press: Press;
   readonly timetable: Timetable | undefined;
-  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone' | 'checksumOf'>;
+  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone'>;
   readonly once: boolean;
 }
 
@@ -35,29 +33,15 @@ export interface Stop {
   readonly deadline: AbortSignal;
 }
 
-interface Tap {
-  readonly feed: Feed;
-  readonly reader: Reader;
-}
-
-interface Job {
-  readonly batch: Batch;
-  readonly provenance: Provenance;
-  readonly block: Block;
-  readonly rendered: Promise<Rendered>;
-}
-
-const MOST_JOBS = 8;
 /** An appender that takes longer than this to open does so while the others work. */
 const OPENING_MS = 5000;
 
 /** Moves batches from a forwarder's sources to one of its appenders, in order. Its trouble holds back nobody else. */
 export class Lane {
   readonly name: string;
-  /** The bytes of records read, and of output written, in this run. */
-  readonly totals = { read: 0, written: 0 };
   readonly #setting: LaneSetting;
   readonly #taps: Tap[];
+  readonly #conveyor: Conveyor;
   readonly #woken = new Signal();
   readonly #alarm: Alarm;
   readonly #overdue = new AbortController();
@@ -68,9 +52,6 @@ export class Lane {
   #fault: { readonly error: unknown } | undefined;
   #failures = 0;
   #stop: Stop | undefined;
-  /** Whether a source has called since the last read that found nothing. */
-  #hasNews = true;
-  #turn = 0;
 
   constructor(setting: LaneSetting) {
     this.name = setting.context.name;
@@ -78,10 +59,15 @@ export class Lane {
     this.#isRunOwed = setting.timetable?.runsAtStart ?? true;
     this.#alarm = new Alarm(setting.context.clock, () => this.#woken.notify());
     const wake = (): void => {
-      this.#hasNews = true;
+      this.#conveyor.hasNews = true;
       this.#woken.notify();
     };
     this.#taps = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
+    this.#conveyor = new Conveyor(this.#taps, setting.press, setting.context);
+  }
+
+  get totals(): Conveyor['totals'] {
+    return this.#conveyor.totals;
   }
 
   /** The first attempt. Only a refusal fails it: `run` retries anything else. */
@@ -153,14 +139,14 @@ export class Lane {
   }
 
   async #open(occasion: AppenderContext['occasion']): Promise<Appender> {
-    const { definition, press, context } = this.#setting;
+    const { definition, context } = this.#setting;
     const feedOf = (id: string): Feed | undefined => this.#setting.feeds.find((feed) => feed.id === id);
     this.#fault = undefined;
     const appender: Appender = definition.create({
       ...context,
       occasion,
       overdue: this.#overdue.signal,
-      recipeHash: press.recipeHash,
+
       rebuild: (provenance) => this.#rebuild(feedOf(provenance.source), provenance),
       secureSources: async () => {
         for (const { source, isStarted } of this.#setting.feeds) if (isStarted) await source.secure();
@@ -209,63 +195,17 @@ export class Lane {
     if (timetable && !this.#isRunOwed) await this.#waitForRun(timetable);
     for (;;) {
       const isLastRound = this.#stop !== undefined;
-      const moved = await this.#drain(appender);
+      const moved = await this.#conveyor.drain(appender, () => !this.#fault && !this.#stop?.draining.aborted);
+      if (this.#fault) throw this.#fault.error;
       this.#isRunOwed = false;
       if (moved === 0 && this.#failures > 0) this.#noteSuccess();
-      if (isLastRound || (!this.#hasNews && this.#haveSourcesEnded())) return;
+      if (isLastRound || (!this.#conveyor.hasNews && this.#haveSourcesEnded())) return;
       if (timetable) await this.#waitForRun(timetable);
-      else await this.#woken.until(() => this.#hasNews || this.#isInterrupted());
+      else await this.#woken.until(() => this.#conveyor.hasNews || this.#isInterrupted());
       if (definition.gatherMs && !once) await this.#pause(definition.gatherMs);
       // Lanes that are woken together go one after another, and so share one block.
       await nextTurn();
     }
-  }
-
-  /** Forwards until the sources have nothing more. Returns how many batches that took. */
-  async #drain(appender: Appender): Promise<number> {
-    const { press, context } = this.#setting;
-    const jobs: Job[] = [];
-    for (let count = 0; ; count++) {
-      if (this.#fault) throw this.#fault.error;
-      if (jobs.length === 0 && !press.hasRoom()) await press.room();
-      while (
-        !this.#stop?.draining.aborted &&
-        (jobs.length === 0 || (press.isParallel && press.hasRoom() && jobs.length < MOST_JOBS))
-      ) {
-        const job = await this.#startJob();
-        if (!job) break;
-        jobs.push(job);
-      }
-      const job = jobs.shift();
-      if (!job) return count;
-      const rendered = await job.rendered;
-      account(rendered, job.batch.origin, context);
-      await appender.append({ provenance: job.provenance, rendered });
-      this.totals.read += job.batch.bytes.length;
-      this.totals.written += rendered.bytes.length;
-      // After a failure a block is not reused: a helper thread may still be writing into it.
-      returnBlock(job.block);
-      await nextTurn();
-    }
-  }
-
-  /** Reads from the next source that has something. */
-  async #startJob(): Promise<Job | undefined> {
-    const block = takeBlock();
-    this.#hasNews = false;
-    for (let tries = 0; tries < this.#taps.length; tries++) {
-      const { feed, reader } = this.#taps[this.#turn++ % this.#taps.length]!;
-      const batch = await reader.read(block.input);
-      if (!batch) continue;
-      const arrivalMs = this.#setting.context.clock.now();
-      const rendered = this.#setting.press.render(batch, arrivalMs, block.scratch);
-      // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
-      rendered.catch(() => {});
-      const { partition, from, to } = batch;
-      return { batch, block, rendered, provenance: { source: feed.id, partition, from, to, arrivalMs } };
-    }
-    returnBlock(block);
-    return undefined;
   }
 
   #haveSourcesEnded(): boolean {

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { inParallel } from '../platform/async.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { AppenderContext, Ending } from './appender.ts';
 import type { Feed } from './feed.ts';
@@ -26,7 +27,7 @@ export class Pipeline {
   async open(occasion: AppenderContext['occasion']): Promise<void> {
     try {
       for (const feed of this.feeds) await feed.start();
-      for (const lane of this.lanes) await lane.open(occasion);
+      await inParallel(this.lanes, this.lanes.length, (lane) => lane.open(occasion));
     } catch (error) {
       await this.stop('reload', REFUSAL_MS);
       throw error;

@@ -33,7 +33,7 @@ export interface Rendered extends Tally {
   readonly bytes: Buffer;
   /** The offset just past each record. It may be absent only if each record ends at its one LF, and there are no runs or timestamps. */
   readonly ends?: Uint32Array;
-  /** With `routeBy`: the records are grouped into one run per route, and keep their order within it. */
+  /** With `routeBy`: the records are grouped into runs, and keep their order within each route. */
   readonly runs?: readonly Run[];
   /** With `timestamps`: one per record. */
   readonly timestamps?: Float64Array;
@@ -46,6 +46,8 @@ export interface Renderer {
    * runs users' regexes or code, which can take long, so it always goes to a helper thread.
    */
   readonly cost: 'trivial' | 'heavy' | 'guarded';
+  /** The size of batch that suits it: large for work on whole blocks, smaller for work that makes strings. */
+  readonly batchBytes: number;
   /**
    * The same arguments always give the same bytes: recovery depends on it. The result may be a view of the input or
    * of `scratch`, and gets a buffer of its own only when `scratch` is too small.
@@ -55,8 +57,7 @@ export interface Renderer {
 
 /** A renderer, on whichever thread suits each batch. */
 export interface Press {
-  /** Changes when the flow or layout does. */
-  readonly recipeHash: number;
+  readonly batchBytes: number;
   /** Whether another batch could be started now. With none under way, `room` says when. */
   hasRoom(): boolean;
   room(): Promise<void>;

@@ -4,8 +4,8 @@ import type { ComponentContext } from './component.ts';
 export interface SourceContext extends ComponentContext {
   /** Whether this run only forwards what is there, and ends. */
   readonly once: boolean;
-  /** Whether the service itself writes this path. Reading it would be a feedback loop. */
-  readonly isOwnFile: (path: string) => boolean;
+  /** Whether the service itself writes this path, which has no links in it. Reading it would be a feedback loop. */
+  readonly isOwnFile: (realPath: string) => boolean;
 }
 
 /** How far one appender is behind in one partition. */

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf } from './errors.ts';
 
 /**
  * The calls that state and output depend on, passed in so that tests can fail each one. They block, which is twice as
- * fast as streams, so they stay off the main thread. Only `sync` waits for the device.
+ * fast as streams, so they stay off the main thread. Those that return a promise use the thread pool.
  */
 export interface Disk {
   /** Changes when the machine restarts, after which whatever was not synced may be gone. */
@@ -13,8 +13,10 @@ export interface Disk {
   open(path: string, flags: number, mode?: number): number;
   close(fd: number): void;
   read(fd: number, into: Uint8Array, position: number): number;
+  readInBackground(fd: number, into: Uint8Array, position: number): Promise<number>;
   /** May write fewer bytes than it is given. */
   write(fd: number, bytes: Uint8Array, position: number): number;
+  writeInBackground(fd: number, bytes: Uint8Array, position: number): Promise<number>;
   truncate(fd: number, length: number): void;
   sync(fd: number): Promise<void>;
   syncNow(fd: number): void;
@@ -26,6 +28,8 @@ export interface Disk {
 
 export const { O_APPEND, O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
 
+const readAsync = promisify(fs.read);
+const writeAsync = promisify(fs.write);
 const BOOT_ID_PATH = '/proc/sys/kernel/random/boot_id';
 
 export const systemDisk: Disk = {
@@ -35,7 +39,11 @@ export const systemDisk: Disk = {
   open: fs.openSync,
   close: fs.closeSync,
   read: (fd, into, position) => fs.readSync(fd, into, 0, into.length, position),
+  readInBackground: async (fd, into, position) =>
+    (await readAsync(fd, into, 0, into.length, position)).bytesRead,
   write: (fd, bytes, position) => fs.writeSync(fd, bytes, 0, bytes.length, position),
+  writeInBackground: async (fd, bytes, position) =>
+    (await writeAsync(fd, bytes, 0, bytes.length, position)).bytesWritten,
   truncate: fs.ftruncateSync,
   sync: promisify(fs.fdatasync),
   syncNow: fs.fsyncSync,
@@ -145,11 +153,11 @@ export function isTaken(path: string): boolean {
   return unlessMissing(() => fs.lstatSync(path, QUIETLY)) !== undefined;
 }
 
-/** The path without links, or as it is if it leads nowhere. */
+/** The path without links, as far as it exists. */
 export function realPathOf(path: string): string {
   try {
     return fs.realpathSync.native(path);
   } catch {
-    return path;
+    return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
   }
 }

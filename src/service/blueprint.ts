@@ -27,7 +27,7 @@ export interface PlannedAppender extends Planned<AppenderOptions, AppenderDefini
 export interface Blueprint {
   readonly sources: readonly PlannedSource[];
   readonly appenders: readonly PlannedAppender[];
-  readonly isOwnFile: (path: string) => boolean;
+  readonly isOwnFile: (realPath: string) => boolean;
 }
 
 export async function blueprintOf(config: Config, place: Omit<StatePlace, 'stateDir'>): Promise<Blueprint> {
@@ -69,8 +69,7 @@ export async function blueprintOf(config: Config, place: Omit<StatePlace, 'state
   return {
     sources: sources.map(placed),
     appenders: appenders.map(placed),
-    isOwnFile(path) {
-      const realPath = realPathOf(path);
+    isOwnFile(realPath) {
       return (
         realPath.startsWith(stateFolder) || configured.some(({ definition }) => definition.owns?.(realPath))
       );

@@ -184,7 +184,6 @@ export class Engine {
       context: {
         ...this.#contextOf(appender, appender.name),
         timeZone,
-        checksumOf: (path) => this.#helpers.checksumOf(path),
       },
     });
   }

@@ -3,7 +3,6 @@ import { parentPort } from 'node:worker_threads';
 import type { Recipe } from '../flows/recipe.ts';
 import type { Records } from '../pipeline/batch.ts';
 import type { Rendered, Renderer } from '../pipeline/rendering.ts';
-import { checksumOfFile } from '../platform/checksum.ts';
 import { asBuffer, serve } from '../platform/rpc.ts';
 
 const renderers = new Map<number, Promise<Renderer>>();
@@ -19,8 +18,6 @@ const api = {
     const renderer = await renderers.get(id)!;
     return renderer.render({ ...records, bytes: asBuffer(records.bytes) }, arrivalMs, asBuffer(scratch));
   },
-
-  checksumOfFile,
 };
 
 export type HelperApi = typeof api;

@@ -1,14 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { crc32 } from 'node:zlib';
 import { compileRecipe, type Recipe } from '../flows/recipe.ts';
 import { BLOCK_BYTES, type Records } from '../pipeline/batch.ts';
 import type { Press, Rendered } from '../pipeline/rendering.ts';
 import { Signal } from '../platform/async.ts';
 import { builtFile } from '../platform/built.ts';
-import { checksumOfFile } from '../platform/checksum.ts';
 import { Alarm, systemClock } from '../platform/clock.ts';
-import { statOf } from '../platform/disk.ts';
 import { asBuffer, Remote } from '../platform/rpc.ts';
 import type { HelperApi } from './helper-thread.ts';
 
@@ -17,8 +14,6 @@ const MOST_HELPERS = Math.min(availableParallelism(), 6);
 /** One to work on and two to follow, so that a helper never waits for the data thread. */
 const JOBS_PER_HELPER = 3;
 const IDLE_MS = 10_000;
-/** Less than this is done sooner than a thread could be asked. */
-const WORTH_A_CHECKSUM_BYTES = 4 * 1024 * 1024;
 
 interface Helper {
   readonly remote: Remote<HelperApi>;
@@ -47,7 +42,7 @@ export class Helpers {
       this.#leastBusy(id, recipe, false);
     }
     return {
-      recipeHash: crc32(JSON.stringify({ ...recipe, baseDir: undefined, forwarder: undefined })),
+      batchBytes: renderer.batchBytes,
       isParallel,
       hasRoom,
       room: () => this.#jobEnded.until(hasRoom),
@@ -63,12 +58,6 @@ export class Helpers {
     };
   }
 
-  async checksumOf(path: string): Promise<number> {
-    if ((statOf(path)?.size ?? 0) < WORTH_A_CHECKSUM_BYTES) return checksumOfFile(path);
-    this.#noteWork();
-    return ([...this.#helpers].at(-1) ?? this.#start()).remote.call('checksumOfFile', path);
-  }
-
   close(): void {
     this.#idle.cancel();
     for (const helper of this.#helpers) this.#end(helper);
@@ -81,10 +70,17 @@ export class Helpers {
     arrivalMs: number,
     scratch: Buffer,
   ): Promise<Rendered> {
+    const { origin, bytes, ends, details } = records;
     this.#jobs += 1;
     this.#noteWork();
     try {
-      const rendered = await helper.remote.call('render', id, records, arrivalMs, scratch);
+      const rendered = await helper.remote.call(
+        'render',
+        id,
+        { origin, bytes, ends, details },
+        arrivalMs,
+        scratch,
+      );
       return { ...rendered, bytes: asBuffer(rendered.bytes) };
     } finally {
       this.#jobs -= 1;
@@ -113,7 +109,7 @@ export class Helpers {
 
   #start(): Helper {
     const worker = new Worker(builtFile('helper-thread.cjs'), {
-      resourceLimits: { maxYoungGenerationSizeMb: 16 },
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });
     const helper = { remote: new Remote<HelperApi>(worker), recipes: new Map<number, boolean>() };
     worker.on('exit', () => this.#helpers.delete(helper));

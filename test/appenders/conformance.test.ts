@@ -3,7 +3,6 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { defineFileAppender } from '../../src/appenders/file/index.ts';
 import { fileAppenderOptions } from '../../src/appenders/file/options.ts';
-import { checksumOfFile } from '../../src/platform/checksum.ts';
 import { systemDisk } from '../../src/platform/disk.ts';
 import { stillClock } from '../support/clocks.ts';
 import { until, Workspace } from '../support/workspace.ts';
@@ -40,7 +39,6 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
       timeZone,
       occasion: 'start',
       overdue: new AbortController().signal,
-      recipeHash: 0,
       report(name) {
         rolled += Number(name === 'rolled');
         archived += Number(name === 'archived');
@@ -51,7 +49,6 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
       secureSources: async () => {},
       committed: () => {},
       isKnown: () => true,
-      checksumOf: async (path) => checksumOfFile(path),
     });
     await appender.open();
     return appender;

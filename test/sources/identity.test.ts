@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { inodeOf } from '../../src/sources/file/finder.ts';
+import { inodeOf } from '../../src/sources/file/survey.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
 

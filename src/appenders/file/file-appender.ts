@@ -14,7 +14,7 @@ import type { Settings } from './settings.ts';
 import { planStart, refuseToDeleteStrangers } from './starting.ts';
 import { DiskOpener } from './writing/opener.ts';
 import { Outputs } from './writing/outputs.ts';
-import { Recovery } from './writing/recovery.ts';
+import { canBeUndone, Recovery } from './writing/recovery.ts';
 import { WritePlan } from './writing/write-plan.ts';
 
 const CHECKPOINT_INTERVAL_MS = 1000;
@@ -46,6 +46,8 @@ export class FileAppender implements Appender {
   /** How many of the pending intents are carried out. Only the last can be under way, or have failed. */
   #performed = 0;
   #unsyncedBytes = 0;
+  /** The files with ids below this are known to the journal even after a power failure. */
+  #durableIds = 0;
   /** Once a write or sync has failed, the ledger and the files may disagree, and only recovery can go on. */
   #isBroken = false;
 
@@ -86,7 +88,7 @@ export class FileAppender implements Appender {
     const emptying = options.append ? false : isFreshStart ? true : undefined;
     this.#journal.record({ session: this.#session('running'), emptying });
     // Until this is durable, a power failure would leave a journal that says we stopped cleanly.
-    await this.#journal.sync();
+    await this.#syncJournal();
     for (const stage of planStart(this.#settings, this.#ledger, this.#context.clock.now())) {
       const { steps } = await this.#plan(this.#context.clock.now(), stage);
       await this.#carryOut({ steps }, NO_BYTES);
@@ -104,10 +106,7 @@ export class FileAppender implements Appender {
       if (this.#performed > MOST_PENDING_INTENTS) await this.#checkpoints.run();
       const routes = rendered.runs?.map((run) => naming.routeOf(run.route)) ?? [];
       const plan = await this.#plan(provenance.arrivalMs, (draft) => draft.write(rendered, routes));
-      await this.#carryOut(
-        { batch: provenance, recipeHash: this.#context.recipeHash, steps: plan.steps },
-        rendered.bytes,
-      );
+      await this.#carryOut({ batch: provenance, steps: plan.steps }, rendered.bytes);
       if (plan.strays === 0) return;
       const why = `their value is missing, too long, or past maxRoutes (${options.maxRoutes})`;
       this.#context.report('route-overflow', `${plan.strays} records went to _other: ${why}.`, plan.strays);
@@ -211,9 +210,8 @@ export class FileAppender implements Appender {
     const rearranges = intent.steps.some((step) => !('fill' in step));
     try {
       this.#journal.record({ intent });
-      // A power failure must not keep a rename or a new file and forget the intent that explains it.
-      if (rearranges) await this.#journal.sync();
-      this.#outputs.perform(intent.steps, bytes);
+      if (rearranges && !canBeUndone(intent, this.#ledger, this.#durableIds)) await this.#syncJournal();
+      await this.#outputs.perform(intent.steps, bytes);
     } catch (error) {
       this.#isBroken = true;
       throw error;
@@ -251,9 +249,15 @@ export class FileAppender implements Appender {
     this.#journal.record({ checkpoint: intents.length });
     this.#performed -= intents.length;
     this.#ledger.progress.sweep(this.#context.isKnown);
-    await this.#journal.sync();
+    await this.#syncJournal();
     this.#context.committed(new Progress(marksOf(intents)));
     if (intents.some(({ steps }) => steps.some((step) => !('fill' in step)))) this.#archiver.wake();
+  }
+
+  async #syncJournal(): Promise<void> {
+    const { nextId } = this.#ledger;
+    await this.#journal.sync();
+    this.#durableIds = Math.max(this.#durableIds, nextId);
   }
 
   async #syncOutputs(): Promise<void> {

@@ -6,16 +6,30 @@ import { marksOf, readLedger } from './ledger.ts';
 import type { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
 import { settingsOf } from './settings.ts';
+import { followLinks } from './writing/opener.ts';
 
 const GATHER_MS = 900;
 
-/** The appender's own paths may lead through links, so the path is spelled as each of its patterns would spell it. */
-function isOutput(naming: Naming, realPath: string): boolean {
+/** Links can be changed, so where they lead is believed only for a moment. */
+const LINKS_FRESH_MS = 1000;
+
+/** The appender's own paths may lead through links, so a path is first spelled as each of its patterns would spell it. */
+function outputTest(naming: Naming): (realPath: string) => boolean {
+  const roots = [naming.archive.root, naming.active?.root].filter((root) => root !== undefined);
   const active = naming.routeBy.length === 0 ? naming.activePath('') : undefined;
-  if (active !== undefined && realPathOf(active) === realPath) return true;
-  return [naming.archive, naming.active].some(
-    (pattern) => pattern && naming.owns(join(pattern.root, relative(realPathOf(pattern.root), realPath))),
-  );
+  let real = { at: -Infinity, roots, active };
+  return (realPath) => {
+    if (performance.now() - real.at > LINKS_FRESH_MS) {
+      real = {
+        at: performance.now(),
+        roots: roots.map(realPathOf),
+        active: active && realPathOf(followLinks(active)),
+      };
+    }
+    const isUnder = (root: string, index: number): boolean =>
+      realPath.startsWith(root) && naming.owns(join(roots[index]!, relative(root, realPath)));
+    return realPath === real.active || real.roots.some(isUnder);
+  };
 }
 
 export function defineFileAppender(
@@ -33,7 +47,7 @@ export function defineFileAppender(
     },
     gatherMs: options.immediateFlush ? undefined : GATHER_MS,
     target: resolve(baseDir, options.fileName ?? options.filePattern ?? ''),
-    owns: (realPath) => isOutput(naming, realPath),
+    owns: outputTest(naming),
     create: (context) => new FileAppender(settings, context),
     savedProgress(stateDir) {
       const ledger = readLedger(stateDir);

@@ -1,3 +1,4 @@
+import { EMPTY_CHECKSUM, joinChecksums } from '../../framing/kernel/adler32.ts';
 import type { Provenance } from '../../pipeline/appender.ts';
 import { type Mark, Progress } from '../../pipeline/progress.ts';
 import { type Model, peek } from '../../platform/journal.ts';
@@ -9,11 +10,15 @@ export interface OutputFile {
   /** Its route; or, for a file of records from outside the current period, its route and their period. */
   readonly slot: string;
   readonly path: string;
+  /** The name that a roll will rename it to, if it has a fixed name. Chosen this early so that recovery knows it. */
+  readonly stagedPath?: string | undefined;
   /** The time that began its period. An empty file may have none yet. */
   readonly begunMs?: number;
   /** What it held when we took it on. */
   readonly foundLength: number;
   length: number;
+  /** Of all its bytes, if we wrote them all. */
+  checksum?: number | undefined;
   lastWriteMs: number;
   roll?: Roll;
   /** Rolled and checkpointed: recovery will not touch it again, so it may be archived. */
@@ -30,20 +35,20 @@ export interface Roll {
 /** The fills of an intent take its rendered bytes in order. */
 export type Step =
   | { readonly open: Readonly<OutputFile> }
-  | { readonly fill: number; readonly offset: number; readonly length: number }
+  | { readonly fill: number; readonly offset: number; readonly length: number; readonly checksum: number }
   | ({ readonly roll: number } & Roll)
   | { readonly drop: number };
 
 /** What is about to be done to the output. It is journalled first, so that recovery can finish it. */
 export interface Intent {
   readonly batch?: Provenance;
-  readonly recipeHash?: number;
+
   readonly steps: readonly Step[];
 }
 
-/** The CRC-32 and length of an archive's text. */
+/** The Adler-32 checksum and the length of an archive's text. */
 export interface Checksum {
-  readonly crc: number;
+  readonly checksum: number;
   readonly length: number;
 }
 
@@ -172,6 +177,8 @@ export class Ledger implements Model<Entry> {
         this.emptied?.add(step.open.slot);
       } else if ('fill' in step) {
         const file = this.files.get(step.fill)!;
+        const before = step.offset === 0 ? EMPTY_CHECKSUM : file.checksum;
+        file.checksum = before === undefined ? undefined : joinChecksums(before, step.checksum, step.length);
         file.length = step.offset + step.length;
         file.lastWriteMs = intent.batch?.arrivalMs ?? file.lastWriteMs;
       } else {
@@ -195,7 +202,7 @@ export class Ledger implements Model<Entry> {
   #recover(count: number, lengths: [number, number][]): void {
     this.pending = this.pending.map((intent, index) => (index < count ? intent : { steps: intent.steps }));
     this.#commit(this.pending.length);
-    for (const [id, length] of lengths) this.files.get(id)!.length = length;
+    for (const [id, length] of lengths) Object.assign(this.files.get(id)!, { length, checksum: undefined });
   }
 
   #enter(session: Session, emptying: boolean | undefined): void {

@@ -32,6 +32,11 @@ export class ByteSink {
     return count;
   }
 
+  /** The unused end of the buffer. Whoever writes there adds to `length`. */
+  room(): Buffer {
+    return this.buffer.subarray(this.length);
+  }
+
   bytes(): Buffer {
     return this.buffer.subarray(0, this.length);
   }

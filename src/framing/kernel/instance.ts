@@ -5,6 +5,7 @@ type Exports = Record<'input' | 'output' | 'argument' | 'consumed', Global> &
     stripCarriageReturns(length: number): number;
     replaceLineFeeds(length: number, argumentLength: number): number;
     indexLines(length: number): number;
+    adler32(length: number, seed: number): number;
     selectLines(length: number, argumentLength: number, holding: boolean): number;
   };
 

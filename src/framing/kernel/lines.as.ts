@@ -155,3 +155,50 @@ export function selectLines(length: usize, argumentLength: usize, holding: bool)
   }
   return to - output;
 }
+
+const ADLER_MODULUS: u64 = 65521;
+/** Sixteen vectors are as many as 16-bit lanes can sum twice over. */
+const GROUP_BYTES: usize = 256;
+
+function total(lanes: v128): u64 {
+  const pairs = i64x2.add(i64x2.extend_low_i32x4_u(lanes), i64x2.extend_high_i32x4_u(lanes));
+  return i64x2.extract_lane(pairs, 0) + i64x2.extract_lane(pairs, 1);
+}
+
+/** Continues an Adler-32 checksum. Byte `c` of vector `k` in a group weighs `16 * (16 - k) - c`. */
+export function adler32(length: usize, seed: u32): u32 {
+  const whole = length - (length % GROUP_BYTES);
+  let sum = i32x4.splat(0);
+  let byGroup = sum;
+  let byVector = sum;
+  let byColumn = sum;
+  for (let group = input; group < input + whole; group += GROUP_BYTES) {
+    let even = i16x8.splat(0);
+    let odd = even;
+    let evenTwice = even;
+    let oddTwice = even;
+    for (let at = group; at < group + GROUP_BYTES; at += 16) {
+      const block = v128.load(at);
+      even = i16x8.add(even, v128.and(block, i16x8.splat(0xff)));
+      odd = i16x8.add(odd, i16x8.shr_u(block, 8));
+      evenTwice = i16x8.add(evenTwice, even);
+      oddTwice = i16x8.add(oddTwice, odd);
+    }
+    const both = i16x8.add(even, odd);
+    byGroup = i32x4.add(byGroup, sum);
+    sum = i32x4.add(sum, i32x4.extadd_pairwise_i16x8_u(both));
+    byVector = i32x4.add(byVector, i32x4.extadd_pairwise_i16x8_u(evenTwice));
+    byVector = i32x4.add(byVector, i32x4.extadd_pairwise_i16x8_u(oddTwice));
+    byColumn = i32x4.add(byColumn, i32x4.dot_i16x8_s(both, i16x8(0, 2, 4, 6, 8, 10, 12, 14)));
+    byColumn = i32x4.add(byColumn, i32x4.extadd_pairwise_i16x8_u(odd));
+  }
+  let low: u64 = seed & 0xffff;
+  let high: u64 =
+    (seed >> 16) + low * whole + total(byGroup) * GROUP_BYTES + total(byVector) * 16 - total(byColumn);
+  low += total(sum);
+  for (let at = whole; at < length; at++) {
+    low += load<u8>(input + at);
+    high += low;
+  }
+  return u32(((high % ADLER_MODULUS) << 16) | (low % ADLER_MODULUS));
+}

@@ -6,7 +6,8 @@ import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
-import type { Finder, Found } from './finder.ts';
+import type { Finder } from './finder.ts';
+import type { Found } from './survey.ts';
 import { isRotated, type LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
 import { LOOK_SOON_MS } from './patience.ts';
@@ -32,6 +33,9 @@ export class Adopter {
   readonly #setting: AdopterSetting;
   /** The logs that the present scan has added. */
   readonly #added = new Set<Log>();
+  /** No id may ever come round again, even if the state is lost. */
+  readonly #idPrefix = randomBytes(6).toString('base64url');
+  #count = 0;
   #hasWarnedOfOwnFiles = false;
 
   constructor(setting: AdopterSetting) {
@@ -89,7 +93,7 @@ export class Adopter {
     const isName = (stem: string): boolean => scan.survey.matched.has(stem) || files.catalog.hasFamily(stem);
     const name = family ?? stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
     if (name === undefined && via === 'nearness') return undefined;
-    if (!context.isOwnFile(path)) return name ?? path;
+    if (!context.isOwnFile(scan.survey.realPathOf(path))) return name ?? path;
     if (via === 'paths' && !this.#hasWarnedOfOwnFiles) {
       this.#hasWarnedOfOwnFiles = true;
       context.report(
@@ -108,7 +112,7 @@ export class Adopter {
   ): Promise<'new' | 'no' | 'wait'> {
     const { files, context } = this.#setting;
     const { path } = candidate.file;
-    const kind = await candidate.compression();
+    const kind = candidate.compression();
     if (kind !== undefined && kind !== 'gzip' && kind !== 'unsure') {
       if (!isSkipped)
         context.report('left-out', `${path} is compressed with ${kind} and is left out. Only gzip is read.`);
@@ -121,7 +125,7 @@ export class Adopter {
     const isBeingMade =
       original !== undefined &&
       Date.now() - candidate.file.ctimeMs < 1000 &&
-      known.some((log) => log.path === original);
+      known.some((log) => log.path === original && files.sighting(log).whereabouts === 'present');
     if (isBeingMade || !(await scan.isReady(candidate))) return 'no';
 
     const relatives = stemsOf(path).flatMap((stem) => files.catalog.family(stem));
@@ -153,7 +157,7 @@ export class Adopter {
 
   async #add(scan: Scan, candidate: Candidate, name: string, isSkipped: boolean): Promise<void> {
     const { files, context, audience } = this.#setting;
-    const isGzip = (await candidate.compression()) === 'gzip';
+    const isGzip = candidate.compression() === 'gzip';
     const extent = isGzip && isSkipped ? undefined : await candidate.extent();
     if (extent?.isBroken) {
       context.report(
@@ -163,9 +167,9 @@ export class Adopter {
       );
     }
     const log: Log = {
-      id: randomBytes(6).toString('base64url'),
+      id: this.#idPrefix + (this.#count++).toString(36),
       name,
-      ...(await candidate.asPlace()),
+      ...candidate.asPlace(),
       start: !isSkipped ? 0 : isGzip ? NEVER : await this.#endOf(candidate),
       proof: extent?.proof ?? (await candidate.headProof()),
     };
@@ -174,6 +178,7 @@ export class Adopter {
     const previous = files.catalog.family(name).at(-1);
     files.journal.record({ log });
     files.locate(log, 'present');
+    files.sighting(log).scanned = candidate.file;
     this.#added.add(log);
     scan.claim(candidate.file);
     // Its writer may have finished the older generation after this scan looked at that.

@@ -10,6 +10,7 @@ import { isHole, zeroRuns } from './holes.ts';
 import { isRotated, type LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
 import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, ROTATED_WRITER_MS, SCAN_INTERVAL_MS } from './patience.ts';
+import type { Prefetched } from './read-ahead.ts';
 
 /** Bytes are held back, and may go out later with no change to the file. */
 export interface Wait {
@@ -29,6 +30,11 @@ interface Stretch {
 }
 
 const NOTHING: Framed = { bytes: Buffer.alloc(0), used: 0, splits: 0 };
+
+/** Where the read for a batch that begins at `from` starts. */
+export function windowStart(from: number): number {
+  return Math.max(from - TAIL_BYTES, 0);
+}
 
 /** Cuts the next batch from a log. */
 export class Batcher {
@@ -51,15 +57,21 @@ export class Batcher {
     this.#partialLineWaitMs = partialLineWaitMs;
   }
 
-  async next(log: Log, content: Readable, position: number, block: Buffer): Promise<Outcome> {
+  async next(
+    log: Log,
+    content: Readable,
+    position: number,
+    block: Buffer,
+    early?: Prefetched,
+  ): Promise<Outcome> {
     const encoding = await this.#files.encodingOf(log, content);
     const from = Math.max(position, encoding.markLength);
     const skip = (to: number): Outcome => ({ records: NOTHING, from, to, isLast: false });
-    for (
-      let buffer = block;
-      ;
-      buffer = Buffer.allocUnsafeSlow(Math.min(buffer.length * 4, this.#framer.mostBytes + block.length))
-    ) {
+    const larger = (last: Buffer | Prefetched): Buffer =>
+      'window' in last
+        ? block
+        : Buffer.allocUnsafeSlow(Math.min(last.length * 8, this.#framer.mostBytes + block.length));
+    for (let buffer = early ?? block; ; buffer = larger(buffer)) {
       const { before, bytes, then } = await this.#read(log, content, from, buffer, encoding);
       if (typeof then === 'object' && bytes.length === 0) {
         this.#context.report(
@@ -106,7 +118,7 @@ export class Batcher {
 
   async again(log: Log, content: Readable, from: number, to: number): Promise<Framed | undefined> {
     const encoding = await this.#files.encodingOf(log, content);
-    const start = Math.max(from - TAIL_BYTES, 0);
+    const start = windowStart(from);
     const window = await content.bytesAt(start, to - start);
     if (window.length < to - start) return undefined;
     await this.#vouch(log, content, window, start, to);
@@ -118,34 +130,39 @@ export class Batcher {
     log: Log,
     content: Readable,
     from: number,
-    buffer: Buffer,
+    into: Buffer | Prefetched,
     encoding: TextEncoding,
   ): Promise<Stretch & { before: Buffer }> {
-    const lead = Math.min(from - encoding.markLength, TAIL_BYTES);
-    const window = await content.read(buffer, from - lead);
-    const bytes = window.subarray(lead);
-    let stretch: Stretch = { bytes, then: window.length < buffer.length ? 'end' : 'more' };
+    const start = windowStart(from);
+    const window = 'window' in into ? into.window : await content.read(into, start);
+    const size = this.#sizeNow(log);
+    const bytes = window.subarray(from - start);
+    // A share may report a size whose bytes cannot be read yet, so a short read that was made just now is the end too.
+    const isAtEnd = start + window.length >= size || (!('window' in into) && window.length < into.length);
+    let stretch: Stretch = { bytes, then: isAtEnd ? 'end' : 'more' };
     if (bytes.includes(ZEROS)) stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
     const seenTo =
       typeof stretch.then === 'object' ? stretch.then.holeEnd : from + withoutFinalZeros(stretch.bytes);
-    await this.#vouch(log, content, window, from - lead, window.length < lead ? 0 : seenTo);
-    return { ...stretch, before: window.subarray(0, lead) };
+    await this.#vouch(log, content, window, start, window.length < from - start ? 0 : seenTo);
+    return { ...stretch, before: window.subarray(0, from - start) };
+  }
+
+  #sizeNow(log: Log): number {
+    if (log.inflated !== undefined) return log.inflated || Infinity;
+    const stats = fstatSync(this.#files.descriptor(log));
+    // A file that has shrunk is the scan's business, which needs to know how long it was.
+    if (stats.size >= log.size) this.#files.see(log, stats);
+    return stats.size;
   }
 
   /** Makes sure, after a read, that the file was still the log; and that the log's proof covers what was read. */
   async #vouch(log: Log, content: Readable, window: Buffer, start: number, seenTo: number): Promise<void> {
     if (log.inflated !== undefined) return;
     const view = throughWindow(content, window, start);
-    const stats = fstatSync(this.#files.descriptor(log));
     const known = log.proof;
     const proof = seenTo > known.offset ? await proofAt(view, seenTo, known) : known;
     if ((await compare(known, view)) !== 'same') throw new Moved();
-    // The size is from before the comparison, so it cannot be that of the file's next generation.
-    this.#files.see(
-      log,
-      { size: Math.max(stats.size, seenTo), mtimeMs: stats.mtimeMs },
-      proof.offset > log.proof.offset ? proof : log.proof,
-    );
+    if (proof.offset > log.proof.offset) this.#files.prove(log, proof);
   }
 
   async #upToHole(log: Log, content: Readable, whole: Stretch, from: number, unit: number): Promise<Stretch> {

@@ -1,8 +1,16 @@
-import { compare, firstProof, HEAD_BYTES, type Likeness, type Proof, proofAt } from '../../identity/proof.ts';
-import { type Disk, holdingFile } from '../../platform/disk.ts';
+import {
+  compare,
+  firstProof,
+  HEAD_BYTES,
+  type Likeness,
+  type Proof,
+  proofAt,
+  TAIL_BYTES,
+} from '../../identity/proof.ts';
+import { type Disk, holdingFile, readAt, usingFile } from '../../platform/disk.ts';
 import type { Log } from './catalog.ts';
-import { compressionOf, GzipContent, plainContent, type Readable } from './content.ts';
-import type { Found } from './finder.ts';
+import { compressionOf, type GzipContent, plainContent, type Readable, usingGzip } from './content.ts';
+import type { Found } from './survey.ts';
 import type { LogFiles } from './log-files.ts';
 import { FRESH_COPY_MS } from './patience.ts';
 
@@ -22,7 +30,8 @@ export class Candidate {
   readonly #files: LogFiles;
   readonly #disk: Disk;
   #compression: { kind: ReturnType<typeof compressionOf> } | undefined;
-  #extent: Extent | undefined;
+  #ends: { head: Buffer; tail: Buffer } | undefined;
+  #inflated: Extent | undefined;
 
   constructor(file: Found, files: LogFiles, disk: Disk) {
     this.file = file;
@@ -30,20 +39,20 @@ export class Candidate {
     this.#disk = disk;
   }
 
-  async compression(): Promise<ReturnType<typeof compressionOf>> {
-    this.#compression ??= { kind: compressionOf(await this.#usingRaw((content) => content.bytesAt(0, 10))) };
-    return this.#compression.kind;
+  compression(): ReturnType<typeof compressionOf> {
+    return (this.#compression ??= { kind: compressionOf(this.#sample().head) }).kind;
   }
 
   async extent(): Promise<Extent> {
+    const { head, tail } = this.#sample();
     const { size } = this.file;
-    this.#extent ??= await this.using(async (content) => {
-      if (!(content instanceof GzipContent))
-        return { proof: await firstProof(content, size), length: size, isBroken: false };
+    if (this.compression() !== 'gzip')
+      return { proof: firstProof(head, tail, size), length: size, isBroken: false };
+    this.#inflated ??= await this.#usingGzip(async (content) => {
       const proof = await content.measure();
       return { proof, length: proof.offset, isBroken: content.isBroken };
     });
-    return this.#extent;
+    return this.#inflated;
   }
 
   /** A proof of its head alone, for a gzipped file that is skipped and so not worth inflating. */
@@ -52,7 +61,7 @@ export class Candidate {
   }
 
   async likenessTo(log: Log): Promise<Likeness> {
-    const kind = await this.compression();
+    const kind = this.compression();
     return kind === undefined || kind === 'gzip'
       ? this.using((content) => compare(log.proof, content))
       : 'different';
@@ -73,25 +82,30 @@ export class Candidate {
   }
 
   /** Where a log would be if it were in this file. */
-  async asPlace(): Promise<Pick<Log, 'path' | 'inode' | 'birthMs' | 'mtimeMs' | 'size' | 'inflated'>> {
+  asPlace(): Pick<Log, 'path' | 'inode' | 'birthMs' | 'mtimeMs' | 'size' | 'inflated'> {
     const { path, inode, birthMs, mtimeMs, size } = this.file;
-    const inflated = (await this.compression()) === 'gzip' ? (this.#extent?.length ?? 0) : undefined;
+    const inflated = this.compression() === 'gzip' ? (this.#inflated?.length ?? 0) : undefined;
     return { path, inode, birthMs, mtimeMs, size, inflated };
   }
 
   async using<T>(work: (content: Readable) => Promise<T>): Promise<T> {
-    if ((await this.compression()) !== 'gzip') return this.#usingRaw(work);
-    const content = new GzipContent(() => this.#files.open(this.file));
-    try {
-      return await work(content);
-    } finally {
-      content.close();
-    }
-  }
-
-  #usingRaw<T>(work: (content: Readable) => Promise<T>): Promise<T> {
+    if (this.compression() === 'gzip') return this.#usingGzip(work);
     return holdingFile(this.#disk, this.#files.open(this.file), (fd) =>
       work(plainContent(this.#disk, () => fd)),
     );
+  }
+
+  #usingGzip<T>(work: (content: GzipContent) => Promise<T>): Promise<T> {
+    return usingGzip(() => this.#files.open(this.file), work);
+  }
+
+  /** Its first and last bytes as they are on disk, which is all that most new files need to be opened for. */
+  #sample(): { head: Buffer; tail: Buffer } {
+    const { size } = this.file;
+    this.#ends ??= usingFile(this.#disk, this.#files.open(this.file), (fd) => ({
+      head: readAt(this.#disk, fd, 0, Math.min(size, HEAD_BYTES)),
+      tail: readAt(this.#disk, fd, Math.max(size - TAIL_BYTES, 0), Math.min(size, TAIL_BYTES)),
+    }));
+    return this.#ends;
   }
 }

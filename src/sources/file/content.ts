@@ -101,6 +101,11 @@ export class GzipContent implements Readable {
   }
 }
 
+export function usingGzip<T>(open: () => number, work: (content: GzipContent) => Promise<T>): Promise<T> {
+  const content = new GzipContent(open);
+  return work(content).finally(() => content.close());
+}
+
 const SIGNATURES = {
   gzip: '1f8b',
   zip: '504b0304',

@@ -4,11 +4,12 @@ import type { Batch, Positions } from '../../pipeline/batch.ts';
 import type { Lag, Reader, SourceContext } from '../../pipeline/source.ts';
 import { Alarm } from '../../platform/clock.ts';
 import type { Origin } from '../../platform/record.ts';
-import type { Batcher, Outcome, Wait } from './batcher.ts';
+import { type Batcher, type Outcome, type Wait, windowStart } from './batcher.ts';
 import type { Log } from './catalog.ts';
 import { GzipContent } from './content.ts';
 import { isRotated, lengthOf, type LogFiles, Moved } from './log-files.ts';
 import { LOOK_AGAIN_MS } from './patience.ts';
+import { isWorthReadingAhead, type Prefetched, ReadAhead, READS_AHEAD } from './read-ahead.ts';
 
 const HOST = hostname();
 const RETRY_MS = 1000;
@@ -50,11 +51,13 @@ export class FileReader implements Reader {
   readonly #rewinds: Batch[] = [];
   /** Inflating is costly to resume, so one gzipped file is finished before the next is begun. */
   #gzip: { readonly log: Log; readonly inode: string; readonly content: GzipContent } | undefined;
+  readonly #ahead: ReadAhead;
   #hasSought = false;
 
   constructor(context: SourceContext, wake: () => void) {
     this.#context = context;
     this.#wake = wake;
+    this.#ahead = new ReadAhead(context.disk);
     this.#alarm = new Alarm(context.clock, () => this.#resumeDue());
   }
 
@@ -67,6 +70,7 @@ export class FileReader implements Reader {
     this.#positions = new Map(positions);
     this.#released = new Map(positions);
     this.#hasSought = true;
+    this.#ahead.clear();
     this.#considerAll();
   }
 
@@ -108,7 +112,8 @@ export class FileReader implements Reader {
       }
       this.#queued.delete(log);
       this.#paused.delete(log);
-      const outcome = await this.#readLog(log, shelf, block);
+      const early = await this.#ahead.take(log, windowStart(this.#positionIn(log)));
+      const outcome = await this.#readLog(log, shelf, block, early);
       if ('wait' in outcome && outcome.wait) this.#pause(log, outcome.wait, true);
       if ('records' in outcome && !outcome.isLast) this.#ready.add(log);
       else this.#endTurn(log);
@@ -116,6 +121,7 @@ export class FileReader implements Reader {
         const { records, from, to } = outcome;
         const { bytes, ends, details } = records;
         this.#positions.set(log.id, to);
+        this.#guessNext(shelf.files, block.length);
         return {
           partition: log.id,
           from,
@@ -124,9 +130,12 @@ export class FileReader implements Reader {
           bytes,
           ends,
           details,
+          done: early?.done,
         };
       }
+      early?.done(true);
     }
+    this.#ahead.clear();
     return undefined;
   }
 
@@ -158,6 +167,7 @@ export class FileReader implements Reader {
   close(): void {
     this.#alarm.cancel();
     this.#gzip?.content.close();
+    this.#ahead.clear();
     this.#shelf = undefined;
   }
 
@@ -185,7 +195,7 @@ export class FileReader implements Reader {
     return false;
   }
 
-  async #readLog(log: Log, shelf: Shelf, block: Buffer): Promise<Outcome> {
+  async #readLog(log: Log, shelf: Shelf, block: Buffer, early: Prefetched | undefined): Promise<Outcome> {
     const { files, batcher } = shelf;
     const position = this.#positionIn(log);
     // A gzipped file that was skipped unopened has no known length.
@@ -197,6 +207,7 @@ export class FileReader implements Reader {
         log.inflated === undefined ? files.plain(log) : this.#inflate(log, files),
         position,
         block,
+        early,
       );
       this.#context.trouble(log.path);
       return outcome;
@@ -211,6 +222,26 @@ export class FileReader implements Reader {
       this.#context.trouble(log.path, new Error(`Cannot read ${log.path}`, { cause }));
       this.#pause(log, { ms: RETRY_MS, isBrief: true }, false);
       return {};
+    }
+  }
+
+  /** The next turns go to the logs at the front of the line, or all to one if it is alone. */
+  #guessNext(files: LogFiles, length: number): void {
+    const next: Log[] = [];
+    for (const log of this.#ready) if (next.push(log) === READS_AHEAD) break;
+    this.#ahead.expect(next);
+    for (const log of next.length === 1
+      ? Array<Log>(READS_AHEAD).fill(next[0]!)
+      : next.filter((each) => !this.#ahead.has(each))) {
+      const start = windowStart(this.#positionIn(log));
+      if (
+        this.#ahead.isFull ||
+        !isWorthReadingAhead(log, start) ||
+        this.#mustQueue(log, files) ||
+        !files.canOpen(log)
+      )
+        return;
+      this.#ahead.guess(log, start, length, files.handles);
     }
   }
 

@@ -1,4 +1,5 @@
 import { dirname, relative, resolve } from 'node:path';
+import { loadEncoding } from '../../framing/encoding.ts';
 import type { Range, Records } from '../../pipeline/batch.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { inParallel, Serial } from '../../platform/async.ts';
@@ -10,9 +11,11 @@ import { Batcher } from './batcher.ts';
 import type { Candidate } from './candidate.ts';
 import type { Beginning, Log } from './catalog.ts';
 import { FileReader, originOf } from './file-reader.ts';
-import { Finder, Survey } from './finder.ts';
+import { Finder } from './finder.ts';
+import { Survey } from './survey.ts';
 import { lengthOf, LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
+import { SCAN_INTERVAL_MS } from './patience.ts';
 import { Scan } from './scan.ts';
 import { type Audience, Tracker } from './tracker.ts';
 import { Watcher } from './watcher.ts';
@@ -41,6 +44,8 @@ export class FileSource implements Source {
   readonly #alarm: Alarm;
   /** What a change to a path means: new bytes in a log, or a reason to look at a file again. */
   #watched = new Map<string, Log | 'rescan'>();
+  /** The last scan's survey, if only a change on disk could make another scan decide anything. */
+  #restful: Survey | undefined;
   #restUntil = 0;
   #failures = 0;
   #isSettled = false;
@@ -75,6 +80,7 @@ export class FileSource implements Source {
 
   async start(): Promise<void> {
     const { catalog, journal } = this.#files;
+    await loadEncoding(this.#options.encoding);
     journal.record({ bootId: this.#context.disk.bootId });
     await this.#scans.run();
     // What existed at the first start cannot be worked out again after a power failure.
@@ -142,7 +148,7 @@ export class FileSource implements Source {
     const meaning = this.#watched.get(path);
     if (typeof meaning === 'object') for (const reader of this.#readers) reader.notify(meaning);
     // A file that appears during a scan is in no list yet.
-    if (meaning === 'rescan' || (renamed && !this.#context.isOwnFile(path))) this.#scanSoon();
+    if (meaning === 'rescan' || (renamed && !this.#context.isOwnFile(realPathOf(path)))) this.#scanSoon();
     else if (meaning === undefined && !this.#isSettled) this.#scanSoon();
   }
 
@@ -161,6 +167,8 @@ export class FileSource implements Source {
 
   async #scan(): Promise<void> {
     if (this.#isClosed) return;
+    if (this.#isSettled && this.#restful?.isCurrent()) return this.#alarm.ringWithin(SCAN_INTERVAL_MS);
+    this.#restful = undefined;
     const { clock, once, readOnly, baseDir } = this.#context;
     const { catalog, journal } = this.#files;
     const began = { elapsed: clock.elapsed(), fileTimeMs: Date.now() };
@@ -185,6 +193,7 @@ export class FileSource implements Source {
     this.#failures = 0;
     this.#context.trouble('scan', survey.problems[0]);
     this.#isSettled = scan.isSettled;
+    if (watches && scan.isRestful) this.#restful = survey;
     this.#restUntil = clock.elapsed() + SCAN_REST_FACTOR * (clock.elapsed() - began.elapsed);
     if (!this.#isClosed && (watches || !scan.isSettled)) this.#alarm.ringWithin(scan.nextMs);
     for (const reader of this.#readers) reader.afterScan();

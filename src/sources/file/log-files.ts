@@ -6,8 +6,8 @@ import { O_NONBLOCK, O_RDONLY, unlessMissing } from '../../platform/disk.ts';
 import { Journal } from '../../platform/journal.ts';
 import { OpenFiles } from '../../platform/open-files.ts';
 import { Catalog, type Entry, type Log } from './catalog.ts';
-import { GzipContent, plainContent, type Readable } from './content.ts';
-import { inodeOf } from './finder.ts';
+import { plainContent, type Readable, usingGzip } from './content.ts';
+import { type Found, inodeOf } from './survey.ts';
 import type { FileSourceOptions } from './options.ts';
 import { Writers } from './writers.ts';
 
@@ -24,6 +24,8 @@ export interface Sighting {
   /** When its whereabouts or its bytes last changed, by the clock that never jumps. */
   since: number;
   wasFound: boolean;
+  /** Its file as the last scan saw it. What readers have seen since does not count: they may not have read it all. */
+  scanned?: Found;
   encoding?: TextEncoding;
   /** Zeros before `size` that are still there a while after `since` are real. */
   zeros?: { readonly size: number; readonly since: number };
@@ -95,12 +97,20 @@ export class LogFiles {
     sighting.wasFound ||= whereabouts === 'present';
   }
 
-  /** Notes how a log's file is now, and saves the proof if it is a new one. */
-  see(log: Log, { size, mtimeMs }: { size: number; mtimeMs: number }, proof: Proof = log.proof): void {
+  see(log: Log, { size, mtimeMs }: { size: number; mtimeMs: number }): void {
     if (size !== log.size || mtimeMs !== log.mtimeMs)
       this.sighting(log).since = this.#context.clock.elapsed();
-    if (proof === log.proof) Object.assign(log, { size, mtimeMs });
-    else this.journal.record({ seen: log.id, proof, size, mtimeMs });
+    log.size = size;
+    log.mtimeMs = mtimeMs;
+  }
+
+  prove(log: Log, proof: Proof): void {
+    this.journal.record({
+      seen: log.id,
+      proof,
+      size: Math.max(log.size, proof.offset),
+      mtimeMs: log.mtimeMs,
+    });
   }
 
   /** How long the log has been unchanged: by its mtime or, if that lies in the future, by our own watch. */
@@ -126,18 +136,21 @@ export class LogFiles {
     return this.handles.get(log) ?? this.handles.add(log, this.open(log));
   }
 
+  /** Opens it if it can. Why it cannot is left for the next read to find. */
+  canOpen(log: Log): boolean {
+    try {
+      return this.sighting(log).whereabouts !== 'missing' && this.descriptor(log) >= 0;
+    } catch {
+      return false;
+    }
+  }
+
   plain(log: Log): Readable {
     return plainContent(this.#context.disk, () => this.descriptor(log));
   }
 
-  async using<T>(log: Log, work: (content: Readable) => Promise<T>): Promise<T> {
-    if (log.inflated === undefined) return work(this.plain(log));
-    const content = new GzipContent(() => this.open(log));
-    try {
-      return await work(content);
-    } finally {
-      content.close();
-    }
+  using<T>(log: Log, work: (content: Readable) => Promise<T>): Promise<T> {
+    return log.inflated === undefined ? work(this.plain(log)) : usingGzip(() => this.open(log), work);
   }
 
   async encodingOf(log: Log, content: Readable): Promise<TextEncoding> {

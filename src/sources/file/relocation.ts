@@ -4,7 +4,7 @@ import { HEAD_BYTES, SHORTEST_HEAD_BYTES } from '../../identity/proof.ts';
 import { isBeside, stemsOf } from '../../identity/rotation.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
-import type { Found } from './finder.ts';
+import type { Found } from './survey.ts';
 
 /** Moving, compressing and restoring all keep a file's time, though some keep only its whole seconds. */
 function hasSameTime(log: Log, file: Found): boolean {

@@ -1,7 +1,7 @@
 import type { SourceContext } from '../../pipeline/source.ts';
 import { codeOf } from '../../platform/errors.ts';
 import { Candidate } from './candidate.ts';
-import type { Found, Survey } from './finder.ts';
+import type { Found, Survey } from './survey.ts';
 import { type LogFiles, Moved } from './log-files.ts';
 import { LOOK_SOON_MS, SCAN_INTERVAL_MS, UNFINISHED_GZIP_MS } from './patience.ts';
 
@@ -24,6 +24,12 @@ export class Scan {
     this.#files = files;
     this.#context = context;
     this.#candidates = candidates;
+  }
+
+  /** Whether it left nothing that time alone could decide. Ask after `tidy`. */
+  get isRestful(): boolean {
+    const isWaiting = this.nextMs < SCAN_INTERVAL_MS || this.undecided.length > 0;
+    return !isWaiting && [...this.#candidates.values()].every(({ isPassedOver }) => isPassedOver);
   }
 
   claim(file: Found): void {
@@ -77,7 +83,7 @@ export class Scan {
 
   /** False for a compressed file that is still being written. */
   async isReady(candidate: Candidate): Promise<boolean> {
-    const kind = await candidate.compression();
+    const kind = candidate.compression();
     const isUnfinished = kind === 'unsure' || (kind === 'gzip' && (await candidate.extent()).isBroken);
     if (!isUnfinished || Date.now() - candidate.file.ctimeMs > UNFINISHED_GZIP_MS) return true;
     this.undecided.push(candidate.file);

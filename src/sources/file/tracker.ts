@@ -6,7 +6,8 @@ import type { SourceContext } from '../../pipeline/source.ts';
 import { realPathOf } from '../../platform/disk.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
-import type { Finder, Found } from './finder.ts';
+import type { Finder } from './finder.ts';
+import type { Found } from './survey.ts';
 import { isRotated, lengthOf, type LogFiles } from './log-files.ts';
 import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, SECOND_LOOK_MS } from './patience.ts';
 import { couldBeEarlierCopy, isSameFile, Nominations } from './relocation.ts';
@@ -76,8 +77,13 @@ export class Tracker {
   }
 
   #isUnchanged(log: Log, file: Found): boolean {
-    const isPresent = this.#files.sighting(log).whereabouts === 'present';
-    return isPresent && file.path === log.path && file.size === log.size && file.mtimeMs === log.mtimeMs;
+    const { whereabouts, scanned } = this.#files.sighting(log);
+    return (
+      whereabouts === 'present' &&
+      file.path === log.path &&
+      file.size === scanned?.size &&
+      file.mtimeMs === scanned.mtimeMs
+    );
   }
 
   /** Checks that the file with the log's inode still has its bytes. */
@@ -95,6 +101,7 @@ export class Tracker {
       this.#files.journal.record({ log: { ...log, path: file.path } });
     }
     this.#files.see(log, file);
+    this.#files.sighting(log).scanned = file;
     this.#files.locate(log, 'present');
     this.#audience.notify(log);
     return 'same';
@@ -150,7 +157,7 @@ export class Tracker {
     const isFamily = path === log.name || isBeside(path, log.name) || home.file.via !== 'paths';
     if (length < lengthOf(log))
       this.#reportUnread(log, length, `was copied to ${path} and emptied, and the copy lacks`);
-    const moved = { ...log, ...(await home.asPlace()), name: isFamily ? log.name : path, gone: false };
+    const moved = { ...log, ...home.asPlace(), name: isFamily ? log.name : path, gone: false };
     this.#files.journal.record({
       log: length < log.proof.offset ? { ...moved, proof, secured: proof } : moved,
     });

@@ -5,7 +5,7 @@ import { Alarm, backOffMs } from '../../../platform/clock.ts';
 import { isTaken, syncPath } from '../../../platform/disk.ts';
 import type { Journal } from '../../../platform/journal.ts';
 import { formatSize } from '../../../platform/units.ts';
-import type { Archived, ArchivePlan, Entry, Ledger, Move } from '../ledger.ts';
+import type { Archived, ArchivePlan, Entry, Ledger, Move, OutputFile } from '../ledger.ts';
 import type { Permissions } from '../permissions.ts';
 import type { Settings } from '../settings.ts';
 import { factsOf } from './listing.ts';
@@ -42,7 +42,7 @@ export class Archiver {
     this.#planner = new Planner(setting.settings, setting.ledger, context.clock);
     this.#placing = {
       disk: context.disk,
-      checksumOf: context.checksumOf,
+
       permissions,
       level,
       abort: this.#stopping.signal,
@@ -141,7 +141,7 @@ export class Archiver {
     const stagedPathOf = (id: number): string => ledger.files.get(id)!.roll!.stagedPath;
     for (const { id, to } of placements) {
       const from = stagedPathOf(id);
-      const result = to === undefined ? 'unwanted' : await this.#place(from, to);
+      const result = to === undefined ? 'unwanted' : await this.#place(ledger.files.get(id)!, to);
       // If somebody has taken the name meanwhile, the file stays in the queue and the next plan finds another.
       if (result === 'taken') {
         this.#planner.forgetIndexes();
@@ -172,9 +172,9 @@ export class Archiver {
     journal.record({ archived });
   }
 
-  async #place(from: string, to: string): ReturnType<typeof place> {
+  async #place(file: OutputFile, to: string): ReturnType<typeof place> {
     try {
-      return await place(from, to, this.#placing);
+      return await place(file, to, this.#placing);
     } catch (cause) {
       throw new Error(`Cannot make the archive ${to}`, { cause });
     }

@@ -1,7 +1,8 @@
 // The bytes around a deflate stream. Zip libraries compress on one thread, so both formats are framed here.
-import type { Checksum } from '../ledger.ts';
 
-export interface Member extends Checksum {
+export interface Member {
+  readonly crc: number;
+  readonly length: number;
   readonly name: string;
   readonly modified: Date;
   readonly compressedLength: number;
@@ -128,4 +129,12 @@ export function firstZipEntry(header: Buffer): { start: number; storedLength: nu
     start: ZIP_HEADER_BYTES + header.readUInt16LE(26) + header.readUInt16LE(28),
     storedLength: header.readUInt16LE(8) === DEFLATE ? undefined : header.readUInt32LE(18),
   };
+}
+
+const END_RECORD_BYTES = 22;
+/** The record that ends a zip file, and the longest comment that can follow it. */
+export const ZIP_END_BYTES = END_RECORD_BYTES + 0xffff;
+
+export function hasZipEnd(end: Buffer): boolean {
+  return end.length >= END_RECORD_BYTES && end.lastIndexOf(pack([4, 0x0605_4b50]), -END_RECORD_BYTES) !== -1;
 }

@@ -2,14 +2,13 @@ import { availableParallelism } from 'node:os';
 import { promisify } from 'node:util';
 import { constants, crc32, deflateRaw } from 'node:zlib';
 import { Signal } from '../../../platform/async.ts';
-import type { Checksum } from '../ledger.ts';
 
 const BLOCK_BYTES = 1024 * 1024;
 const WINDOW_BYTES = 32 * 1024;
-/** Node's pool has four threads unless told otherwise, and one must stay free for syncs. */
-const MOST_JOBS = Math.max(
-  1,
-  Math.min(availableParallelism() + 1, Number(process.env.UV_THREADPOOL_SIZE ?? 4) - 1),
+/** Half of Node's thread pool stays free for syncs and reads. */
+const MOST_JOBS = Math.min(
+  availableParallelism() + 1,
+  Math.ceil(Number(process.env.UV_THREADPOOL_SIZE ?? 4) / 2),
 );
 
 const deflateBlock = promisify(deflateRaw);
@@ -30,15 +29,9 @@ export interface DeflateJob {
 
 /**
  * Compresses blocks side by side into one ordinary deflate stream. Each block is primed with the end of the one
- * before and ends on a byte boundary, so the pieces simply follow one another.
+ * before and ends on a byte boundary, so the pieces simply follow one another. Returns the text's CRC-32.
  */
-export async function deflateInParallel({
-  length,
-  level,
-  read,
-  write,
-  abort,
-}: DeflateJob): Promise<Checksum> {
+export async function deflateInParallel({ length, level, read, write, abort }: DeflateJob): Promise<number> {
   let crc = 0;
   const start = async (position: number): Promise<Buffer> => {
     const buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(WINDOW_BYTES + BLOCK_BYTES);
@@ -75,5 +68,5 @@ export async function deflateInParallel({
   }
   await written;
   abort.throwIfAborted();
-  return { crc, length };
+  return crc;
 }

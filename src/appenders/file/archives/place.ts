@@ -1,7 +1,7 @@
 import { fstatSync, futimesSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { crc32 } from 'node:zlib';
+
 import {
   type Disk,
   holdingFile,
@@ -15,7 +15,7 @@ import {
   writeFully,
 } from '../../../platform/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
-import type { Checksum } from '../ledger.ts';
+import type { Checksum, OutputFile } from '../ledger.ts';
 import { compressionOf, temporaryPathFor } from '../names/naming.ts';
 import { openOrCreate, type Permissions } from '../permissions.ts';
 import { CONTAINERS } from './containers.ts';
@@ -26,36 +26,39 @@ export interface Placing {
   readonly disk: Disk;
   readonly permissions: Permissions;
   readonly level: number | undefined;
-  readonly checksumOf: (path: string) => Promise<number>;
+
   readonly abort: AbortSignal;
 }
 
 const COPY_BYTES = 1024 * 1024;
 
 /**
- * Makes the archive `to` from the rolled file `from`, or finds that an interrupted attempt already did. It may leave
- * `from`, for the caller to delete once the archive's folder is synced. Nothing is ever overwritten.
+ * Makes the archive `to` from a rolled file, or finds that an interrupted attempt already did. It may leave
+ * the rolled file, for the caller to delete once the archive's folder is synced. Nothing is ever overwritten.
  */
 export async function place(
-  from: string,
+  file: OutputFile,
   to: string,
   placing: Placing,
 ): Promise<Checksum | 'taken' | 'missing'> {
-  const plainChecksum = async (path: string): Promise<Checksum> => ({
-    length: statOf(path)?.size ?? 0,
-    crc: await placing.checksumOf(path),
-  });
-  if (from === to) return isTaken(to) ? plainChecksum(to) : 'missing';
+  const { disk } = placing;
+  const from = file.roll!.stagedPath;
+  const size = statOf(from)?.size;
+  if (size === undefined && !isTaken(to)) return 'missing';
+  const { checksum, length } = file;
+  const isKnown = checksum !== undefined && (size ?? length) === length;
+  const wanted = isKnown
+    ? { checksum, length }
+    : await checksumOfArchive(size === undefined ? to : from, size === undefined ? compressionOf(to) : '');
+  if (size === undefined || from === to) return wanted;
   if (isTaken(to)) {
     const found = await checksumOfArchive(to, compressionOf(to)).catch(() => undefined);
-    if (!isTaken(from)) return found ?? 'missing';
-    const wanted = await plainChecksum(from);
-    return found?.crc === wanted.crc && found.length === wanted.length ? found : 'taken';
+    return found?.checksum === wanted.checksum && found.length === wanted.length ? wanted : 'taken';
   }
-  if (!isTaken(from)) return 'missing';
-  makeFolder(placing.disk, dirname(to));
-  if (!compressionOf(to) && renameWithinDevice(placing.disk, from, to)) return plainChecksum(to);
-  return build(from, to, placing);
+  makeFolder(disk, dirname(to));
+  const isPlaced =
+    (!compressionOf(to) && renameWithinDevice(disk, from, to)) || (await build(from, to, placing));
+  return isPlaced ? wanted : 'taken';
 }
 
 function renameWithinDevice(disk: Disk, from: string, to: string): boolean {
@@ -68,27 +71,24 @@ function renameWithinDevice(disk: Disk, from: string, to: string): boolean {
   }
 }
 
-/** The final name only ever holds a whole archive, because it is given after the sync. */
-async function build(from: string, to: string, placing: Placing): Promise<Checksum | 'taken'> {
+/** The final name only ever holds a whole archive, because it is given after the sync. False if it is taken. */
+async function build(from: string, to: string, placing: Placing): Promise<boolean> {
   const { disk, permissions } = placing;
   const temporary = temporaryPathFor(to);
   unlessMissing(() => disk.unlink(temporary));
   try {
-    const checksum = await holdingFile(disk, disk.open(from, O_RDONLY), (input) =>
+    await holdingFile(disk, disk.open(from, O_RDONLY), (input) =>
       holdingFile(disk, openOrCreate(disk, temporary, O_WRONLY, permissions), async (output) => {
-        const written = await (compressionOf(to)
-          ? compress(input, output, to, placing)
-          : copy(input, output, placing));
+        await (compressionOf(to) ? compress(input, output, to, placing) : copy(input, output, placing));
         // Retention counts an archive's age from its last record, not from when it was compressed.
         const { atime, mtime } = fstatSync(input);
         futimesSync(output, atime, mtime);
         await disk.sync(output);
-        return written;
       }),
     );
-    if (isTaken(to)) return 'taken';
+    if (isTaken(to)) return false;
     disk.rename(temporary, to);
-    return checksum;
+    return true;
   } finally {
     if (isTaken(temporary)) disk.unlink(temporary);
   }
@@ -99,7 +99,7 @@ async function compress(
   output: number,
   to: string,
   { disk, level, abort }: Placing,
-): Promise<Checksum> {
+): Promise<void> {
   const suffix = compressionOf(to) || '.gz';
   const { size: length, mtime: modified } = fstatSync(input);
   const member = {
@@ -119,21 +119,18 @@ async function compress(
     writeFully(disk, output, bytes, start + member.compressedLength);
     member.compressedLength += bytes.length;
   };
-  const checksum = await deflateInParallel({ length, level, read, write, abort });
-  member.crc = checksum.crc;
+  member.crc = await deflateInParallel({ length, level, read, write, abort });
   writeFully(disk, output, CONTAINERS[suffix].trailer(member), start + member.compressedLength);
   writeFully(disk, output, CONTAINERS[suffix].header(member), 0);
-  return checksum;
 }
 
-async function copy(input: number, output: number, { disk, abort }: Placing): Promise<Checksum> {
-  let [crc, length] = [0, 0];
-  for (;;) {
+async function copy(input: number, output: number, { disk, abort }: Placing): Promise<void> {
+  for (let length = 0; ;) {
     abort.throwIfAborted();
     const bytes = readAt(disk, input, length, COPY_BYTES);
-    if (bytes.length === 0) return { crc, length };
+    if (bytes.length === 0) return;
     writeFully(disk, output, bytes, length);
-    [crc, length] = [crc32(bytes, crc), length + bytes.length];
+    length += bytes.length;
     await nextTurn();
   }
 }

@@ -1,9 +1,10 @@
 import { type FileHandle, open } from 'node:fs/promises';
 import { pipeline, type Transform } from 'node:stream';
-import { crc32, createGunzip, createInflateRaw } from 'node:zlib';
+import { createGunzip, createInflateRaw } from 'node:zlib';
+import { adler32, EMPTY_CHECKSUM } from '../../../framing/kernel/adler32.ts';
 import type { Checksum } from '../ledger.ts';
 import type { Compression } from '../names/file-pattern.ts';
-import { firstZipEntry, ZIP_HEADER_BYTES } from './containers.ts';
+import { firstZipEntry, hasZipEnd, ZIP_END_BYTES, ZIP_HEADER_BYTES } from './containers.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -34,11 +35,19 @@ export async function* readRange(handle: FileHandle, start: number, end: number)
   }
 }
 
+/** A zip file that has lost its directory still inflates, but no other program opens it. */
+async function checkZipEnd(handle: FileHandle): Promise<void> {
+  const start = Math.max((await handle.stat()).size - ZIP_END_BYTES, 0);
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(ZIP_END_BYTES), 0, ZIP_END_BYTES, start);
+  if (!hasZipEnd(buffer.subarray(0, bytesRead))) throw new Error('it is cut short');
+}
+
 export async function checksumOf(handle: FileHandle, compression: Compression): Promise<Checksum> {
-  let [crc, length] = [0, 0];
+  let [checksum, length] = [EMPTY_CHECKSUM, 0];
+  if (compression === '.zip') await checkZipEnd(handle);
   for await (const chunk of unpack(handle, compression))
-    [crc, length] = [crc32(chunk, crc), length + chunk.length];
-  return { crc, length };
+    [checksum, length] = [adler32(chunk, checksum), length + chunk.length];
+  return { checksum, length };
 }
 
 export async function checksumOfArchive(path: string, compression: Compression): Promise<Checksum> {

@@ -42,7 +42,7 @@ function catchUp(ledger: Ledger): void {
     if (to === undefined || !isTaken(to)) continue;
     ledger.files.delete(id);
     // Its checksum is not recorded yet, which a length of -1 stands for.
-    ledger.archives.set(to, { id, crc: 0, length: -1 });
+    ledger.archives.set(to, { id, checksum: 0, length: -1 });
   }
 }
 

@@ -18,10 +18,13 @@ export interface TailOptions {
 /** How far a piece has been given out. It outlasts the handle, since a piece may be compressed meanwhile. */
 interface Cursor {
   offset: number;
+  /** The bytes just before `offset`. If they are no longer there, the file has been emptied and the journal will say so. */
+  last?: Buffer;
   open?: { readonly handle: FileHandle; readonly piece: Piece } | undefined;
 }
 
 const POLL_MS = 50;
+const LAST_BYTES = 64;
 const INVENTORY_MS = 400;
 const BACKWARD_BYTES = 256 * 1024;
 /** With many routes, the rest are opened anew each time that they are read. */
@@ -57,6 +60,17 @@ async function findLastLines(
   return wanted === 0
     ? { offset: length, found: 0 }
     : { offset: lineStarts[0] ?? 0, found: lineStarts.length };
+}
+
+async function isContinuous(handle: FileHandle, { offset, last }: Cursor): Promise<boolean> {
+  if (!last) return true;
+  const { buffer, bytesRead } = await handle.read(
+    Buffer.alloc(last.length),
+    0,
+    last.length,
+    offset - last.length,
+  );
+  return bytesRead === last.length && buffer.equals(last);
 }
 
 /** Gives an appender's output in order, across archives and rolls, without missing or repeating a line. */
@@ -173,6 +187,7 @@ export class Tail {
   async *#read(cursor: Cursor, isFinished: boolean): AsyncGenerator<Buffer> {
     if (!cursor.open) return;
     const { handle, piece } = cursor.open;
+    if (!piece.compression && !(await isContinuous(handle, cursor))) return;
     let skip = piece.compression ? cursor.offset : 0;
     let held: Buffer[] = [];
     try {
@@ -184,6 +199,7 @@ export class Tail {
         const end = isFinished || !this.#settings.writesLines ? chunk.length : chunk.lastIndexOf(10) + 1;
         for (const bytes of end > 0 ? [...held, chunk.subarray(0, end)] : []) {
           cursor.offset += bytes.length;
+          if (bytes.length > 0) cursor.last = Buffer.from(bytes.subarray(-LAST_BYTES));
           yield bytes;
         }
         held = [...(end > 0 ? [] : held), chunk.subarray(end)];

@@ -15,11 +15,11 @@ async function judge(piece: Piece): Promise<Verdict | undefined> {
   const handle = await openPiece(piece);
   if (!handle) return undefined;
   try {
-    const { crc, length } = await checksumOf(handle, compression);
+    const { checksum, length } = await checksumOf(handle, compression);
     if (!record) return { path, result: 'unrecorded' };
     if (length !== record.length)
       return { path, result: 'damaged', reason: `it holds ${length} bytes, not ${record.length}` };
-    return crc === record.crc
+    return checksum === record.checksum
       ? { path, result: 'ok' }
       : { path, result: 'damaged', reason: 'its checksum has changed' };
   } catch (error) {

@@ -16,6 +16,8 @@ import { openOrCreate, type Permissions } from '../permissions.ts';
 
 const MOST_OPEN_FILES = 64;
 const SYNCS_AT_ONCE = 4;
+/** A write this large is left to another core, while this one readies the next batch. */
+const BACKGROUND_BYTES = 1024 * 1024;
 
 /** Where a file is now. The ledger runs ahead of the disk, so a rolled file may not have been renamed yet. */
 export function locate({ path, roll }: OutputFile): string {
@@ -41,7 +43,7 @@ export class Outputs {
     this.#open = new OpenFiles(disk, MOST_OPEN_FILES);
   }
 
-  perform(steps: readonly Step[], bytes: Buffer): void {
+  async perform(steps: readonly Step[], bytes: Buffer): Promise<void> {
     let at = 0;
     for (const step of steps) {
       if (!('fill' in step)) {
@@ -50,7 +52,13 @@ export class Outputs {
       }
       const file = this.#ledger.files.get(step.fill)!;
       try {
-        writeFully(this.#disk, this.#descriptor(file), bytes.subarray(at, (at += step.length)), step.offset);
+        const part = bytes.subarray(at, (at += step.length));
+        this.#descriptor(file);
+        const done =
+          part.length < BACKGROUND_BYTES
+            ? 0
+            : await this.#open.holding(file, (fd) => this.#disk.writeInBackground(fd, part, step.offset));
+        writeFully(this.#disk, this.#descriptor(file), part.subarray(done), step.offset + done);
       } catch (cause) {
         throw new Error(`Cannot write to ${file.path}`, { cause });
       }

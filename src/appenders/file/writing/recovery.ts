@@ -1,6 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { adler32 } from '../../../framing/kernel/adler32.ts';
 import type { AppenderContext } from '../../../pipeline/appender.ts';
 import {
+  isTaken,
   makeFolder,
   O_CREAT,
   O_RDWR,
@@ -18,6 +21,21 @@ import { locate, type Outputs } from './outputs.ts';
 type Fill = Extract<Step, { fill: number }>;
 
 const COPY_BYTES = 1024 * 1024;
+
+/**
+ * A power failure can keep a rename or a new file and forget the intent that explains it, so such an intent is synced
+ * first. That stalls writing, and the commonest roll can do without: if the journal durably knows the name that the
+ * file is renamed to, recovery can see the roll and undo it.
+ */
+export function canBeUndone({ steps }: Intent, { files }: Ledger, durableIds: number): boolean {
+  const rolled = steps.flatMap((step) => ('roll' in step ? files.get(step.roll)! : []));
+  const isSuccessor = (step: Step): boolean =>
+    'open' in step && rolled.some(({ path }) => path === step.open.path);
+  return (
+    rolled.every(({ id, stagedPath }) => id < durableIds && stagedPath !== undefined) &&
+    steps.every((step) => 'fill' in step || 'roll' in step || isSuccessor(step))
+  );
+}
 
 /**
  * Finishes what the journal says was begun.
@@ -41,7 +59,8 @@ export class Recovery {
 
   /** Returns the entry to journal once the outputs are synced. */
   async run(writesLines: boolean): Promise<Entry> {
-    const { pending, files } = this.#ledger;
+    const { pending, files, writing } = this.#ledger;
+    if (!this.#trustsWrites) for (const file of writing.values()) this.#undoForgottenRoll(file);
     let sound = this.#trustsWrites ? Math.max(pending.length - 1, 0) : 0;
     while (sound < pending.length && (await this.#finish(pending[sound]!))) sound += 1;
 
@@ -60,14 +79,19 @@ export class Recovery {
     return { recovered: sound, lengths: [...goodLengths.keys()].map((file) => [file.id, sizeOf(file)]) };
   }
 
-  async #finish({ batch, recipeHash, steps }: Intent): Promise<boolean> {
+  /** The file was rolled, but the intent is lost. So all that was written under its name since is unaccounted for. */
+  #undoForgottenRoll(file: OutputFile): void {
+    const { disk } = this.#context;
+    if (file.stagedPath === undefined || !isTaken(file.stagedPath)) return;
+    this.#cut(file, 0);
+    disk.rename(file.stagedPath, file.path);
+  }
+
+  async #finish({ batch, steps }: Intent): Promise<boolean> {
     let rebuilt: Promise<Buffer | undefined> | undefined;
     const rebuild = async (): Promise<Buffer | undefined> => {
-      if (!batch || recipeHash !== this.#context.recipeHash) return undefined;
-      const bytes = (await this.#context.rebuild(batch))?.bytes;
-      return bytes?.length === steps.reduce((sum, step) => sum + ('fill' in step ? step.length : 0), 0)
-        ? bytes
-        : undefined;
+      const bytes = batch && (await this.#context.rebuild(batch))?.bytes;
+      return bytes && isSameOutput(bytes, steps) ? bytes : undefined;
     };
     // Even a batch that filled nothing has a position, which means nothing if the source lost those bytes.
     if (batch && !this.#trustsWrites && !(await (rebuilt = rebuild()))) return false;
@@ -123,7 +147,7 @@ export class Recovery {
     const size = sizeOf(file);
     if (size <= length) return;
     const folder = join(stateDir, 'cut');
-    const saved = join(folder, `${clock.now()}-${file.id}-${length}.log`);
+    const saved = join(folder, `${clock.now()}-${randomUUID().slice(0, 8)}.log`);
     makeFolder(disk, folder, 0o700);
     usingFile(disk, disk.open(locate(file), O_RDWR), (fd) => {
       usingFile(disk, disk.open(saved, O_WRONLY | O_CREAT, 0o600), (copy) => {
@@ -145,4 +169,14 @@ export class Recovery {
 
 function sizeOf(file: OutputFile): number {
   return statOf(locate(file))?.size ?? 0;
+}
+
+/** False if the source, the flow or the layout has changed since the steps were planned. */
+function isSameOutput(bytes: Buffer, steps: readonly Step[]): boolean {
+  let at = 0;
+  const fills = steps.filter((step) => 'fill' in step);
+  return (
+    fills.every(({ length, checksum }) => adler32(bytes.subarray(at, (at += length))) === checksum) &&
+    at === bytes.length
+  );
 }

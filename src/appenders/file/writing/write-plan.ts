@@ -1,3 +1,4 @@
+import { adler32 } from '../../../framing/kernel/adler32.ts';
 import type { Ending } from '../../../pipeline/appender.ts';
 import type { Rendered } from '../../../pipeline/rendering.ts';
 import type { Ledger, OutputFile, Step } from '../ledger.ts';
@@ -94,7 +95,7 @@ export class WritePlan {
   /** Ends a file's time as the one being written. An empty file is never archived. */
   retire(file: OutputFile): void {
     if (file.length === 0) return this.drop(file);
-    const stagedPath = file.slot === file.route && this.#naming.active ? stagedPathFor(file.path) : file.path;
+    const { stagedPath = file.path } = file;
     const period = this.#periodOf(file);
     this.steps.push({ roll: file.id, stagedPath, dateMs: period ? period.endMs - 1 : file.lastWriteMs });
     this.#slots.set(file.slot, undefined);
@@ -145,7 +146,8 @@ export class WritePlan {
         while (ends[record]! <= until && timestamps[record]! >= startMs && timestamps[record]! < endMs);
         until = ends[record - 1]!;
       }
-      this.steps.push({ fill: file.id, offset: file.length, length: until - at });
+      const checksum = adler32(rendered.bytes.subarray(at, until));
+      this.steps.push({ fill: file.id, offset: file.length, length: until - at, checksum });
       file.length += until - at;
       file.lastWriteMs = this.#nowMs;
       at = until;
@@ -200,10 +202,12 @@ export class WritePlan {
   #open(route: string, slot: string, begunMs: number | undefined, timeMs = this.#nowMs): OutputFile {
     const opening = this.#opener.next(route, slot, timeMs, this.#rolled.get(slot));
     const id = this.#nextId++;
+    const stagedPath = slot === route && this.#naming.active ? stagedPathFor(opening.path) : undefined;
     const file = {
       id,
       route,
       slot,
+      stagedPath,
       ...opening,
       foundLength: opening.length,
       begunMs: opening.length > 0 ? opening.lastWriteMs : begunMs,

@@ -1,0 +1,28 @@
+// The checksum of output. It is taken of every byte as it is written, which zlib's CRC-32 is too slow for.
+import { copyBytes } from './copy.ts';
+import { kernel } from './instance.ts';
+
+const MODULUS = 65_521;
+
+/** The checksum of no bytes. */
+export const EMPTY_CHECKSUM = 1;
+
+export function adler32(bytes: Buffer, seed = EMPTY_CHECKSUM): number {
+  const { run, input } = kernel();
+  let checksum = seed;
+  for (let from = 0; from < bytes.length; from += input.length) {
+    checksum = run.adler32(
+      copyBytes(input, 0, bytes, from, Math.min(from + input.length, bytes.length)),
+      checksum,
+    );
+  }
+  return checksum >>> 0;
+}
+
+/** The checksum of two texts, one after the other. */
+export function joinChecksums(first: number, second: number, secondLength: number): number {
+  const firstSum = (first & 0xffff) + MODULUS - 1;
+  const low = (firstSum + (second & 0xffff)) % MODULUS;
+  const high = ((first >>> 16) + (second >>> 16) + firstSum * (secondLength % MODULUS)) % MODULUS;
+  return high * 0x1_0000 + low;
+}
