@@ -1,4 +1,5 @@
-// Builds dist/: the command, one bundle for each kind of thread, and the WebAssembly kernels.
+// Builds dist/: the command, one bundle for each kind of thread, the plug-in types and the WebAssembly kernels.
+import { execSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -36,9 +37,16 @@ for (const [file, input] of Object.entries(BUNDLES)) {
       strict: true,
     },
   });
-  bundled.push(...output.flatMap(({ moduleIds = [] }) => moduleIds.filter((id) => id.includes('node_modules/'))));
+  bundled.push(
+    ...output.flatMap(({ moduleIds = [] }) => moduleIds.filter((id) => id.includes('node_modules/'))),
+  );
 }
 chmodSync('dist/skidway.cjs', 0o755);
+
+execSync(
+  'npx --no -- tsc src/index.ts --ignoreConfig --allowImportingTsExtensions --declaration --emitDeclarationOnly --outDir dist/types',
+  { stdio: 'inherit' },
+);
 
 const licences = [...new Set(bundled.map(packageOf))].sort().map((name) => {
   const file = readdirSync(join('node_modules', name)).find((entry) => /^licen[cs]e/i.test(entry));

@@ -10,20 +10,20 @@ import { codeOf } from './errors.ts';
 export interface Disk {
   /** Changes when the machine restarts, after which whatever was not synced may be gone. */
   readonly bootId: string;
-  open(path: string, flags: number, mode?: number): number;
-  close(fd: number): void;
-  read(fd: number, into: Uint8Array, position: number): number;
-  readInBackground(fd: number, into: Uint8Array, position: number): Promise<number>;
+  readonly open: (path: string, flags: number, mode?: number) => number;
+  readonly close: (fd: number) => void;
+  readonly read: (fd: number, into: Uint8Array, position: number) => number;
+  readonly readInBackground: (fd: number, into: Uint8Array, position: number) => Promise<number>;
   /** May write fewer bytes than it is given. */
-  write(fd: number, bytes: Uint8Array, position: number): number;
-  writeInBackground(fd: number, bytes: Uint8Array, position: number): Promise<number>;
-  truncate(fd: number, length: number): void;
-  sync(fd: number): Promise<void>;
-  syncNow(fd: number): void;
-  rename(from: string, to: string): void;
-  unlink(path: string): void;
-  mkdir(path: string, mode: number): void;
-  rmdir(path: string): void;
+  readonly write: (fd: number, bytes: Uint8Array, position: number) => number;
+  readonly writeInBackground: (fd: number, bytes: Uint8Array, position: number) => Promise<number>;
+  readonly truncate: (fd: number, length: number) => void;
+  readonly sync: (fd: number) => Promise<void>;
+  readonly syncNow: (fd: number) => void;
+  readonly rename: (from: string, to: string) => void;
+  readonly unlink: (path: string) => void;
+  readonly mkdir: (path: string, mode: number) => void;
+  readonly rmdir: (path: string) => void;
 }
 
 export const { O_APPEND, O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;

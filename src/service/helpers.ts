@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { compileRecipe, type Recipe } from '../flows/recipe.ts';
 import { BLOCK_BYTES, type Records } from '../pipeline/batch.ts';
@@ -108,6 +109,8 @@ export class Helpers {
   }
 
   #start(): Helper {
+    // With every core busy, a collection that waits for other threads to join in takes longer than one that does not.
+    setFlagsFromString('--no-parallel-scavenge');
     const worker = new Worker(builtFile('helper-thread.cjs'), {
       resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });

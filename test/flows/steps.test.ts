@@ -250,9 +250,7 @@ describe('module', () => {
   });
 
   test('says why it cannot be loaded', async () => {
-    await expect(compile([{ module: './gone.js' }], '%m', { baseDir })).rejects.toThrow(
-      'There is no module',
-    );
+    await expect(compile([{ module: './gone.js' }], '%m', { baseDir })).rejects.toThrow('There is no module');
     await expect(compile([stepOf('5')], '%m', { baseDir })).rejects.toThrow('must have a function');
     await expect(compile([stepOf('async () => {}')], '%m', { baseDir })).rejects.toThrow('must not be async');
   });

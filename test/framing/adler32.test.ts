@@ -6,7 +6,10 @@ import { adler32, joinChecksums } from '../../src/framing/kernel/adler32.ts';
 const byZlib = (bytes) => deflateSync(bytes, { level: 0 }).subarray(-4).readUInt32BE();
 
 test('the checksum is zlib’s Adler-32, however the bytes are divided', () => {
-  const filling = fc.oneof(fc.constant(Uint8Array.of(255)), fc.uint8Array({ minLength: 1, maxLength: 700, size: 'max' }));
+  const filling = fc.oneof(
+    fc.constant(Uint8Array.of(255)),
+    fc.uint8Array({ minLength: 1, maxLength: 700, size: 'max' }),
+  );
   const length = fc.oneof(fc.nat(600), fc.nat(300_000));
   const property = fc.property(filling, length, fc.nat(), (fill, size, cut) => {
     const bytes = Buffer.alloc(size, fill);

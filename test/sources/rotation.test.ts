@@ -64,7 +64,7 @@ describe.for([['logs/app.log'], ['logs/app.log*']])('rotation, with paths %s', (
   ])('F07: three rotations while stopped, %s, go out oldest first', async ([, suffixes]) => {
     const space = await begun();
     space.append('logs/app.log', lines('a', 11, 15));
-    for (const [index, suffix] of [...suffixes].entries()) {
+    for (const [index, suffix] of Array.from<string>(suffixes).entries()) {
       space.rename('logs/app.log', `logs/app.log${suffix}`);
       space.write('logs/app.log', lines('a', 16 + 5 * index, 20 + 5 * index));
     }

@@ -6,7 +6,7 @@ export function hastyClock(speed = 10) {
     setTo: (timeMs) => (clock.shiftMs = timeMs - Date.now()),
     elapsed: () => performance.now() * speed,
     after(delayMs, callback) {
-      const timer = setTimeout(callback, delayMs / speed);
+      const timer = setTimeout(() => callback(), delayMs / speed);
       return () => clearTimeout(timer);
     },
   };

@@ -32,7 +32,13 @@ export class Device {
 
   /** `faultAt(count, call)` returns `crash`, `short`, an error code, or nothing. After a crash every call fails. */
   mount(faultAt: (count, call) => string | undefined = () => undefined) {
-    const disk = { bootId: `boot ${this.boots}`, calls: 0, isDead: false, close: systemDisk.close, readInBackground: systemDisk.readInBackground };
+    const disk = {
+      bootId: `boot ${this.boots}`,
+      calls: 0,
+      isDead: false,
+      close: systemDisk.close,
+      readInBackground: systemDisk.readInBackground,
+    };
     const paths = new Map();
     const calls = this.#calls(paths);
     for (const [call, work] of Object.entries(calls)) {
@@ -51,7 +57,7 @@ export class Device {
       };
     }
     disk.writeInBackground = async (...args) => disk.write(...args);
-const syncNow = disk.sync;
+    const syncNow = disk.sync;
     disk.sync = async (fd) => {
       syncNow(fd);
       await new Promise(setImmediate);

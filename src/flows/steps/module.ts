@@ -5,12 +5,7 @@ import { loadFunction } from '../../platform/user-module.ts';
 import { withinRange } from '../instant.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
-
-/** Changes the record or returns another. `null` or `false` leaves it out. The same record must give the same result. */
-export type StepFunction = (
-  record: LogRecord,
-  options: Record<string, unknown>,
-) => Partial<LogRecord> | boolean | null | void;
+import type { StepFunction } from './module-contract.ts';
 
 export async function moduleStage(
   { path, options }: OptionsOf<'module'>,

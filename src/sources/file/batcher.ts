@@ -26,7 +26,7 @@ export type Outcome =
 /** How much of a window is text to go by, and what follows it. */
 interface Stretch {
   readonly bytes: Buffer;
-  readonly then: 'more' | 'end' | 'doubt' | { readonly holeEnd: number };
+  readonly after: 'more' | 'end' | 'doubt' | { readonly holeEnd: number };
 }
 
 const NOTHING: Framed = { bytes: Buffer.alloc(0), used: 0, splits: 0 };
@@ -72,13 +72,13 @@ export class Batcher {
         ? block
         : Buffer.allocUnsafeSlow(Math.min(last.length * 8, this.#framer.mostBytes + block.length));
     for (let buffer = early ?? block; ; buffer = larger(buffer)) {
-      const { before, bytes, then } = await this.#read(log, content, from, buffer, encoding);
-      if (typeof then === 'object' && bytes.length === 0) {
+      const { before, bytes, after } = await this.#read(log, content, from, buffer, encoding);
+      if (typeof after === 'object' && bytes.length === 0) {
         this.#context.report(
           'hole-skipped',
-          `Passed over ${formatSize(then.holeEnd - from)} of zeros at byte ${from} of ${log.path}.`,
+          `Passed over ${formatSize(after.holeEnd - from)} of zeros at byte ${from} of ${log.path}.`,
         );
-        return skip(then.holeEnd);
+        return skip(after.holeEnd);
       }
       // A line that went out unfinished may get its end later. That is no empty record.
       const lateEnd = encoding.lineBreakAt(bytes, 0);
@@ -87,10 +87,10 @@ export class Batcher {
       if (lateEnd > 0 && followsText && before.subarray(-encoding.unit).some(Boolean))
         return skip(from + lateEnd);
 
-      const isFull = then === 'more' && bytes.length >= this.#framer.mostBytes;
-      let records = this.#framer.frame(bytes, encoding, typeof then === 'object' ? 'everything' : 'nothing');
-      let wait: Wait | undefined = then === 'doubt' ? { ms: 250, isBrief: true } : undefined;
-      if (records.used === 0 && bytes.length > 0 && (then === 'end' || isFull)) {
+      const isFull = after === 'more' && bytes.length >= this.#framer.mostBytes;
+      let records = this.#framer.frame(bytes, encoding, typeof after === 'object' ? 'everything' : 'nothing');
+      let wait: Wait | undefined = after === 'doubt' ? { ms: 250, isBrief: true } : undefined;
+      if (records.used === 0 && bytes.length > 0 && (after === 'end' || isFull)) {
         const verdict = isFull
           ? 'record'
           : this.#release(log, encoding.lineEndBefore(bytes, bytes.length), bytes.length);
@@ -110,9 +110,9 @@ export class Batcher {
           records,
           from,
           to: from + records.used,
-          isLast: then === 'end' && records.used === bytes.length,
+          isLast: after === 'end' && records.used === bytes.length,
         };
-      if (then !== 'more') return { wait };
+      if (after !== 'more') return { wait };
     }
   }
 
@@ -139,10 +139,10 @@ export class Batcher {
     const bytes = window.subarray(from - start);
     // A share may report a size whose bytes cannot be read yet, so a short read that was made just now is the end too.
     const isAtEnd = start + window.length >= size || (!('window' in into) && window.length < into.length);
-    let stretch: Stretch = { bytes, then: isAtEnd ? 'end' : 'more' };
+    let stretch: Stretch = { bytes, after: isAtEnd ? 'end' : 'more' };
     if (bytes.includes(ZEROS)) stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
     const seenTo =
-      typeof stretch.then === 'object' ? stretch.then.holeEnd : from + withoutFinalZeros(stretch.bytes);
+      typeof stretch.after === 'object' ? stretch.after.holeEnd : from + withoutFinalZeros(stretch.bytes);
     await this.#vouch(log, content, window, start, window.length < from - start ? 0 : seenTo);
     return { ...stretch, before: window.subarray(0, from - start) };
   }
@@ -168,11 +168,11 @@ export class Batcher {
   async #upToHole(log: Log, content: Readable, whole: Stretch, from: number, unit: number): Promise<Stretch> {
     for await (const { start, end } of zeroRuns(content, whole.bytes, from, unit)) {
       const bytes = whole.bytes.subarray(0, start - from);
-      if (end === undefined) return { bytes, then: 'end' };
+      if (end === undefined) return { bytes, after: 'end' };
       // Zeros read before the text that follows them may have been filled in between the two reads.
       if (!this.#areZerosReal(log, end) || (await content.bytesAt(start, 1))[0] !== 0)
-        return { bytes, then: 'doubt' };
-      if (isHole(start, end)) return { bytes, then: { holeEnd: end } };
+        return { bytes, after: 'doubt' };
+      if (isHole(start, end)) return { bytes, after: { holeEnd: end } };
     }
     return whole;
   }

@@ -73,7 +73,10 @@ export class ReadAhead {
     const [guess] = this.#guesses;
     if (guess?.log !== log) return undefined;
     const skip = start - guess.start;
-    if (guess.inode !== log.inode || skip < 0 || skip > OVERLAP_BYTES) return void this.clear();
+    if (guess.inode !== log.inode || skip < 0 || skip > OVERLAP_BYTES) {
+      this.clear();
+      return undefined;
+    }
     this.#guesses.shift();
     const window = guess.block.input.subarray(skip, await guess.count);
     blocksInUse -= 1;

@@ -20,7 +20,7 @@ export interface Found {
 }
 
 /** Inode numbers can exceed 2^53, where a `number` would round two into one. */
-export function inodeOf(stats: Stats, file: string | number): string {
+export function inodeOf(stats: { dev: number; ino: number }, file: string | number): string {
   if (Number.isSafeInteger(stats.ino) && Number.isSafeInteger(stats.dev)) return `${stats.dev}:${stats.ino}`;
   const { dev, ino } =
     typeof file === 'string' ? statSync(file, { bigint: true }) : fstatSync(file, { bigint: true });

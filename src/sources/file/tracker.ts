@@ -68,7 +68,7 @@ export class Tracker {
     const newcomers = scan.candidates().filter((candidate) => !candidate.isPassedOver);
     if (newcomers.length === 0 || this.#files.catalog.gone.size === 0) return;
     const nominations = new Nominations(newcomers);
-    for (const log of [...this.#files.catalog.gone]) {
+    for (const log of this.#files.catalog.gone) {
       const home = await this.#findHome(scan, log, nominations);
       // A log that `paths` no longer match is there all along, and must stay unread.
       if (home && (home.file.via === 'paths' || this.#finder.matches(log.name)))

@@ -91,7 +91,7 @@ export class Spool {
 
   async sync(): Promise<void> {
     if (this.#unsynced.size === 0) return;
-    for (const segment of [...this.#unsynced]) {
+    for (const segment of this.segments.filter((each) => this.#unsynced.has(each))) {
       if (this.#unsynced.delete(segment)) await syncPath(this.#disk, this.#pathOf(segment));
     }
     await syncPath(this.#disk, this.#folder);
