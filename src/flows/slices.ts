@@ -32,12 +32,13 @@ function joined(parts: readonly Rendered[], bytes: Buffer): Rendered {
     for (const end of part.ends!) ends[record++] = offset + end;
     offset += part.bytes.length;
   }
+  const setAside = parts.flatMap((part) => part.setAside ?? []);
   return {
     bytes,
     ends,
     timestamps,
     runs: parts[0]?.runs && parts.flatMap((part) => part.runs!),
-    unparsed: parts.reduce((count, part) => count + (part.unparsed ?? 0), 0),
-    setAside: parts.flatMap((part) => part.setAside ?? []),
+    unparsed: parts.reduce((count, part) => count + (part.unparsed ?? 0), 0) || undefined,
+    setAside: setAside.length > 0 ? setAside : undefined,
   };
 }

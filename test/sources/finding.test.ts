@@ -159,3 +159,64 @@ test('state stays flat as files come and go', async () => {
   expect(sorted(space.output())).toHaveLength(4800);
   expect(sizes[7]).toBeLessThan(sizes[4] * 1.1);
 });
+
+test('a backlog of large and small files arrives whole, though it is read ahead and written in the background', async () => {
+  const space = new Workspace();
+  const counts = { big: 900_000, other: 500_000, small: 9000, tiny: 3 };
+  for (const [tag, count] of Object.entries(counts)) space.write(`logs/${tag}.log`, lines(tag, 1, count));
+  space.append('logs/big.log', `big-${'x'.repeat(5_000_000)}\n${lines('big', 1, 300_000)}`);
+  await runOnce(space, simpleConfig({ appender: rolling('3MB') }));
+  const output = space.output().split('\n');
+  for (const tag of Object.keys(counts)) {
+    const forwarded = `${output.filter((line) => line.startsWith(tag)).join('\n')}\n`;
+    expect(forwarded === space.read(`logs/${tag}.log`), tag).toBe(true);
+  }
+});
+
+test('a file that is excluded later stays unread, even when the search for another log comes upon it', async () => {
+  const space = new Workspace();
+  const config = simpleConfig({ source: { exclude: ['secret.log'] } });
+  space.write('logs/secret.log', 'public\n');
+  await runOnce(space, simpleConfig());
+  space.write('logs/other.log', 'other\n');
+  space.append('logs/secret.log', 'secret\n');
+  await runOnce(space, config);
+  space.remove('logs/other.log');
+  await runOnce(space, config);
+  expect(space.output()).toBe('public\nother\n');
+});
+
+test('generations made while stopped are read even if paths have changed meanwhile', async () => {
+  const space = new Workspace();
+  space.write('logs/a.log', 'one\n');
+  await runOnce(space, simpleConfig());
+  space.rename('logs/a.log', 'logs/a.log.2');
+  space.write('logs/a.log.1', 'two\n');
+  space.write('logs/a.log', 'three\n');
+  await runOnce(space, simpleConfig({ source: { paths: ['logs/*.log', 'logs/*.txt'] } }));
+  expect(space.output()).toBe('one\ntwo\nthree\n');
+});
+
+test('a deleted file that is still written to is followed through a reload', async () => {
+  const space = new Workspace();
+  const writer = space.open('logs/a.log');
+  writer.write('one\n');
+  const first = await startEngine(space, simpleConfig());
+  await until(() => expect(space.output()).toBe('one\n'));
+  space.remove('logs/a.log');
+  await first.stop('reload');
+  writer.write('two\n');
+  await startEngine(space, simpleConfig(), { occasion: 'reopen' });
+  await until(() => expect(space.output()).toBe('one\ntwo\n'));
+});
+
+test('a new file that starts like a deleted namesake in another folder is read in full', async () => {
+  const space = new Workspace();
+  const config = simpleConfig({ source: { paths: ['logs/*/job.log'] } });
+  space.write('logs/1/job.log', 'started\n');
+  await runOnce(space, config);
+  space.remove('logs/1');
+  space.write('logs/2/job.log', 'started\ndone\n');
+  await runOnce(space, config);
+  expect(space.output()).toBe('started\nstarted\ndone\n');
+});

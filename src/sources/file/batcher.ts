@@ -1,4 +1,4 @@
-import { fstatSync } from 'node:fs';
+import { fstatSync, type Stats } from 'node:fs';
 import type { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
 import { compare, proofAt, TAIL_BYTES, withoutFinalZeros, ZEROS } from '../../identity/proof.ts';
@@ -135,7 +135,8 @@ export class Batcher {
   ): Promise<Stretch & { before: Buffer }> {
     const start = windowStart(from);
     const window = 'window' in into ? into.window : await content.read(into, start);
-    const size = this.#sizeNow(log);
+    const stats = log.inflated === undefined ? fstatSync(this.#files.descriptor(log)) : undefined;
+    const size = stats?.size ?? (log.inflated || Infinity);
     const bytes = window.subarray(from - start);
     // A share may report a size whose bytes cannot be read yet, so a short read that was made just now is the end too.
     const isAtEnd = start + window.length >= size || (!('window' in into) && window.length < into.length);
@@ -143,25 +144,27 @@ export class Batcher {
     if (bytes.includes(ZEROS)) stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
     const seenTo =
       typeof stretch.after === 'object' ? stretch.after.holeEnd : from + withoutFinalZeros(stretch.bytes);
-    await this.#vouch(log, content, window, start, window.length < from - start ? 0 : seenTo);
+    await this.#vouch(log, content, window, start, window.length < from - start ? 0 : seenTo, stats);
     return { ...stretch, before: window.subarray(0, from - start) };
   }
 
-  #sizeNow(log: Log): number {
-    if (log.inflated !== undefined) return log.inflated || Infinity;
-    const stats = fstatSync(this.#files.descriptor(log));
-    // A file that has shrunk is the scan's business, which needs to know how long it was.
-    if (stats.size >= log.size) this.#files.see(log, stats);
-    return stats.size;
-  }
-
   /** Makes sure, after a read, that the file was still the log; and that the log's proof covers what was read. */
-  async #vouch(log: Log, content: Readable, window: Buffer, start: number, seenTo: number): Promise<void> {
+  async #vouch(
+    log: Log,
+    content: Readable,
+    window: Buffer,
+    start: number,
+    seenTo: number,
+    stats?: Stats,
+  ): Promise<void> {
     if (log.inflated !== undefined) return;
     const view = throughWindow(content, window, start);
     const known = log.proof;
     const proof = seenTo > known.offset ? await proofAt(view, seenTo, known) : known;
-    if ((await compare(known, view)) !== 'same') throw new Moved();
+    // A file that has changed may be the next generation by now, which bytes read earlier cannot show.
+    const hasChanged = stats !== undefined && (stats.size !== log.size || stats.mtimeMs !== log.mtimeMs);
+    if ((await compare(known, hasChanged ? content : view)) !== 'same') throw new Moved();
+    if (hasChanged) this.#files.see(log, stats);
     if (proof.offset > log.proof.offset) this.#files.prove(log, proof);
   }
 

@@ -103,7 +103,7 @@ export class Archiver {
       this.#stopping.signal.throwIfAborted();
       const plan = ledger.plan ?? this.#planner.next();
       if (plan.moves.length + plan.placements.length === 0 && !ledger.plan) break;
-      if (!ledger.plan) journal.record({ plan });
+      if (!ledger.plan) this.#adopt(plan);
       await journal.sync();
       if (plan.moves.length > 0) await this.#makeRoom(plan.moves);
       await this.#placeAll(plan.placements);
@@ -113,6 +113,15 @@ export class Archiver {
     this.#failures = 0;
     context.trouble('archives');
     this.#alarm.ringWithin(this.#planner.nextExpiryMs - context.clock.now());
+  }
+
+  #adopt(plan: ArchivePlan): void {
+    try {
+      this.#setting.journal.record({ plan });
+    } catch (error) {
+      this.#planner.forgetIndexes();
+      throw error;
+    }
   }
 
   async #makeRoom(moves: readonly Move[]): Promise<void> {

@@ -34,7 +34,7 @@ export class Planner {
     return this.#unweighed.size > 0 || this.#sealed().length > 0;
   }
 
-  /** Somebody else has made a file with an archive's name. */
+  /** The last plan was not carried out, or somebody else has made a file with an archive's name. */
   forgetIndexes(): void {
     this.#newest.clear();
   }
