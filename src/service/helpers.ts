@@ -112,7 +112,7 @@ export class Helpers {
     // With every core busy, a collection that waits for other threads to join in takes longer than one that does not.
     setFlagsFromString('--no-parallel-scavenge');
     const worker = new Worker(builtFile('helper-thread.cjs'), {
-      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+      resourceLimits: { maxYoungGenerationSizeMb: 16 },
     });
     const helper = { remote: new Remote<HelperApi>(worker), recipes: new Map<number, boolean>() };
     worker.on('exit', () => this.#helpers.delete(helper));

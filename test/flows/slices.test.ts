@@ -2,10 +2,11 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compileRecipe } from '../../src/flows/recipe.ts';
 import { inSlices } from '../../src/flows/slices.ts';
+import { parseSteps } from './support.ts';
 
 test('rendering in slices gives what rendering at once does, whatever room there is', async () => {
   const encoding = { layout: '%p %m%n%n', timestamps: true };
-  const steps = [{ parse: { format: 'json', onError: 'keep' } }];
+  const steps = parseSteps([{ parse: 'json' }]);
   const renderer = await compileRecipe({ steps, encoding, timeZone: 'UTC', forwarder: 'f', baseDir: '.' });
   const render = (...args) => renderer.render(...args);
   const line = fc.constantFrom('', 'plain', 'é🚀', '{"level":"WARN","timestamp":1715682031400}');

@@ -1,7 +1,7 @@
 // How long the file source waits before it believes what it sees.
 
 /** The longest that new bytes can go unnoticed when no notification comes. */
-export const SCAN_INTERVAL_MS = 4800;
+export const SCAN_INTERVAL_MS = 4900;
 
 /** A file that seems to have shrunk, or to hold zeros, may be a network share catching up. */
 export const LOOK_AGAIN_MS = 5000;

@@ -34,10 +34,10 @@ const TICK_MS = 10;
 const COARSEST_TICK_MS = 2000;
 const QUIETLY = { throwIfNoEntry: false } as const;
 
-type Stamp = Pick<Stats, 'ino' | 'size' | 'ctimeMs' | 'mtimeMs'>;
+type Stamp = Pick<Stats, 'ino' | 'size' | 'ctimeMs'>;
 
 function stampOf(stats: Stats | undefined): Stamp | undefined {
-  return stats && { ino: stats.ino, size: stats.size, ctimeMs: stats.ctimeMs, mtimeMs: stats.mtimeMs };
+  return stats && { ino: stats.ino, size: stats.size, ctimeMs: stats.ctimeMs };
 }
 
 /** One look at the disk. Several names for one file count once, by the first. */
@@ -76,23 +76,22 @@ export class Survey {
 
   /** Whether looking again would show the same. Asking costs one `stat` a file, a fraction of a new scan. */
   isCurrent(): boolean {
-    const holds = ([path, then]: [string, Stamp | undefined]): boolean => {
-      const now = statSync(path, QUIETLY);
-      // Within one tick of a coarse file system's clock, a second change would leave the same time.
-      const isRecent = then !== undefined && Math.abs(this.#beganMs - then.ctimeMs) < COARSEST_TICK_MS;
-      return (
-        !isRecent &&
-        now?.ino === then?.ino &&
-        now?.size === then?.size &&
-        now?.ctimeMs === then?.ctimeMs &&
-        now?.mtimeMs === then?.mtimeMs
-      );
-    };
     try {
-      return this.problems.length === 0 && [...this.#listed].every(holds) && [...this.#examined].every(holds);
+      return this.problems.length === 0 && this.#allHold(this.#listed) && this.#allHold(this.#examined);
     } catch {
       return false;
     }
+  }
+
+  #allHold(stamps: ReadonlyMap<string, Stamp | undefined>): boolean {
+    for (const path of stamps.keys()) {
+      const then = stamps.get(path);
+      const now = statSync(path, QUIETLY);
+      if (now?.ino !== then?.ino || now?.size !== then?.size || now?.ctimeMs !== then?.ctimeMs) return false;
+      // Within one tick of a coarse file system's clock, a second change would leave the same time.
+      if (then && Math.abs(this.#beganMs - then.ctimeMs) < COARSEST_TICK_MS) return false;
+    }
+    return true;
   }
 
   isObscured(path: string): boolean {
