@@ -146,7 +146,6 @@ export class Lane {
       ...context,
       occasion,
       overdue: this.#overdue.signal,
-
       rebuild: (provenance) => this.#rebuild(feedOf(provenance.source), provenance),
       secureSources: async () => {
         for (const { source, isStarted } of this.#setting.feeds) if (isStarted) await source.secure();

@@ -60,13 +60,7 @@ export class FileAppender implements Appender {
     this.#context = context;
     this.#journal = journal;
     this.#outputs = new Outputs(context.disk, ledger, permissions, options.randomAccess);
-    this.#archiver = new Archiver({
-      context,
-      ledger,
-      journal,
-      settings,
-      permissions,
-    });
+    this.#archiver = new Archiver({ context, ledger, journal, settings, permissions });
     this.#checkpointAlarm = new Alarm(context.clock, () => this.#inBackground(this.#checkpoints.run()));
     this.#rollAlarm = new Alarm(context.clock, () => this.#inBackground(this.#rollDue('working')));
   }
@@ -206,7 +200,6 @@ export class FileAppender implements Appender {
   async #carryOut(intent: Intent, bytes: Buffer): Promise<void> {
     this.#mustBeSound();
     if (!intent.batch && intent.steps.length === 0) return;
-
     const rearranges = intent.steps.some((step) => !('fill' in step));
     try {
       this.#journal.record({ intent });

@@ -66,7 +66,8 @@ export class Batcher {
   ): Promise<Outcome> {
     const encoding = await this.#files.encodingOf(log, content);
     const from = Math.max(position, encoding.markLength);
-    const skip = (to: number): Outcome => ({ records: NOTHING, from, to, isLast: false });
+    // What is passed over is in no range, so it is never read again.
+    const skip = (to: number): Outcome => ({ records: NOTHING, from: to, to, isLast: false });
     const larger = (last: Buffer | Prefetched): Buffer =>
       'window' in last
         ? block

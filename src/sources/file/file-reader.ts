@@ -48,7 +48,8 @@ export class FileReader implements Reader {
   /** Logs that are ready but wait for another: an older generation, or the gzipped file being read. */
   readonly #queued = new Set<Log>();
   readonly #patienceEnds = new WeakMap<Log, number>();
-  readonly #rewinds: Batch[] = [];
+  /** They wait their turn, since a read may be under way. */
+  readonly #rewinds: { log: Log; to: number }[] = [];
   /** Inflating is costly to resume, so one gzipped file is finished before the next is begun. */
   #gzip: { readonly log: Log; readonly inode: string; readonly content: GzipContent } | undefined;
   readonly #ahead: ReadAhead;
@@ -103,7 +104,9 @@ export class FileReader implements Reader {
 
   async read(block: Buffer): Promise<Batch | undefined> {
     const shelf = this.#shelf;
-    if (!shelf || this.#rewinds.length > 0) return this.#rewinds.shift();
+    if (!shelf) return undefined;
+    const rewind = this.#rewinds.shift();
+    if (rewind) return this.#goBack(rewind.log, rewind.to);
     for (const log of this.#ready) {
       this.#ready.delete(log);
       if (this.#mustQueue(log, shelf.files)) {
@@ -153,14 +156,9 @@ export class FileReader implements Reader {
     const logs = [...(this.#shelf?.files.catalog.logs.values() ?? [])].filter(
       (log) => !log.gone && (path === undefined || log.path === path),
     );
-    for (const log of logs) {
-      // What `startAt` or its age left out is sent only when it is asked for by name.
-      const to = path === undefined ? log.start : 0;
-      const origin = originOf(log, this.#context.name);
-      this.#rewinds.push({ partition: log.id, from: to, to, origin, bytes: Buffer.alloc(0) });
-      this.#positions.set(log.id, to);
-      this.notify(log);
-    }
+    // What `startAt` or its age left out is sent only when it is asked for by name.
+    for (const log of logs) this.#rewinds.push({ log, to: path === undefined ? log.start : 0 });
+    this.#wake();
     return logs.length;
   }
 
@@ -169,6 +167,18 @@ export class FileReader implements Reader {
     this.#gzip?.content.close();
     this.#ahead.clear();
     this.#shelf = undefined;
+  }
+
+  #goBack(log: Log, to: number): Batch {
+    this.#positions.set(log.id, to);
+    this.#ready.add(log);
+    return {
+      partition: log.id,
+      from: to,
+      to,
+      origin: originOf(log, this.#context.name),
+      bytes: Buffer.alloc(0),
+    };
   }
 
   #positionIn(log: Log): number {

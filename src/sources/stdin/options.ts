@@ -4,5 +4,3 @@ import { commonOptions } from '../../platform/options.ts';
 export const stdinSourceOptions = z
   .strictObject({ type: z.literal('stdin'), ...commonOptions })
   .describe('Reads lines from standard input, saving them in the state folder until they are delivered.');
-
-export type StdinSourceOptions = z.output<typeof stdinSourceOptions>;
