@@ -29,11 +29,17 @@ export interface Range {
 
 /** The records of a range. It holds none when the source only passed over something. */
 export interface Batch extends Records, Range {
-  /** Called when the bytes are no longer needed, if the source wants their buffer back. */
-  readonly done?: ((isReusable: boolean) => void) | undefined;
+  /** The block that it lies in, if the source took one itself in place of the one offered. The lane returns it. */
+  readonly block?: Block | undefined;
 }
 
 /** The size of the reusable buffers that batches are read into. */
 export const BLOCK_BYTES = 256 * 1024;
 /** For a backlog that is never split into lines, where the cost of each batch is what counts. */
 export const LARGE_BLOCK_BYTES = 4 * 1024 * 1024;
+
+/** Room for one batch and for what it renders to, in memory that helper threads can reach. */
+export interface Block {
+  readonly input: Buffer;
+  readonly scratch: Buffer;
+}

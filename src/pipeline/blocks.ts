@@ -1,15 +1,9 @@
 // Buffers belong to the thread, not to forwarders: a lane holds one only while it moves a batch.
-import { BLOCK_BYTES, LARGE_BLOCK_BYTES } from './batch.ts';
-
-/** Room for one batch and for what it renders to, in memory that helper threads can reach. */
-export interface Block {
-  readonly input: Buffer;
-  readonly scratch: Buffer;
-}
+import { type Block, BLOCK_BYTES, LARGE_BLOCK_BYTES } from './batch.ts';
 
 /** Pages that are never written cost nothing, so the scratch space can be generous. */
-const SCRATCH_FACTOR = 2;
-const MOST_LARGE_BLOCKS = 10;
+const SCRATCH_BYTES = 2 * LARGE_BLOCK_BYTES;
+const MOST_LARGE_BLOCKS = 11;
 const MOST_SPARES = 16;
 /** Spares that go unused this long are given back, so that a backlog leaves no mark on memory. */
 const IDLE_MS = 3000;
@@ -28,7 +22,7 @@ export function takeBlock(wantedBytes: number): Block {
   }
   const spare = spares.get(size)!.pop();
   if (spare) return spare;
-  const memory = Buffer.from(new SharedArrayBuffer(size * (1 + SCRATCH_FACTOR)));
+  const memory = Buffer.from(new SharedArrayBuffer(size + Math.min(8 * size, SCRATCH_BYTES)));
   return { input: memory.subarray(0, size), scratch: memory.subarray(size) };
 }
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Appender, Provenance } from './appender.ts';
-import { type Batch, BLOCK_BYTES } from './batch.ts';
-import { type Block, returnBlock, takeBlock } from './blocks.ts';
+import { type Batch, type Block, BLOCK_BYTES } from './batch.ts';
+import { returnBlock, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
 import type { Feed } from './feed.ts';
 import type { Press, Rendered } from './rendering.ts';
@@ -22,6 +22,7 @@ interface Job {
 }
 
 const MOST_JOBS = 8;
+const TOLERATED_GROWTH = 1.3;
 
 /** Carries batches from the readers, through the press, to an appender. Later ones are rendered while earlier ones are written. */
 export class Conveyor {
@@ -36,6 +37,7 @@ export class Conveyor {
   #turn = 0;
   /** Whether the last batch was large, so that the next is likely to be. */
   #hasBacklog = false;
+  #batchBytes = BLOCK_BYTES;
 
   constructor(taps: readonly Tap[], press: Press, context: ComponentContext) {
     this.#taps = taps;
@@ -53,6 +55,7 @@ export class Conveyor {
         const [job] = jobs;
         if (!job) return count;
         const rendered = await job.rendered;
+        this.#resize(rendered.bytes.length / Math.max(job.batch.bytes.length, 1));
         account(rendered, job.batch.origin, this.#context);
         const appended = appender.append({ provenance: job.provenance, rendered });
         appended.catch(() => {});
@@ -62,11 +65,18 @@ export class Conveyor {
         await appended;
         this.totals.read += job.batch.bytes.length;
         this.totals.written += rendered.bytes.length;
-        this.#finish(jobs.shift()!, true);
+        returnBlock(jobs.shift()!.block);
       }
     } finally {
-      for (const job of jobs.splice(0)) this.#finish(job, false);
+      // After a failure, a helper thread or a write may still be using these.
+      for (const { block } of jobs.splice(0)) returnBlock(block, false);
     }
+  }
+
+  /** A layout that makes records much longer gets smaller batches, so that its output takes no more memory. */
+  #resize(growth: number): void {
+    const halvings = Math.max(Math.ceil(Math.log2(growth / TOLERATED_GROWTH)), 0);
+    this.#batchBytes = Math.max(this.#press.batchBytes / 2 ** halvings, BLOCK_BYTES);
   }
 
   /** Starts jobs until there are `least`, and more while helper threads have room for them. */
@@ -84,31 +94,25 @@ export class Conveyor {
 
   /** Reads from the next source that has something. */
   async #start(): Promise<Job | undefined> {
-    const block = takeBlock(this.#hasBacklog ? this.#press.batchBytes : BLOCK_BYTES);
+    const offered = takeBlock(this.#hasBacklog ? this.#batchBytes : BLOCK_BYTES);
     let batch: Batch | undefined;
     let tap = this.#taps[0]!;
     this.hasNews = false;
     try {
       for (let tries = 0; !batch && tries < this.#taps.length; tries++) {
         tap = this.#taps[this.#turn++ % this.#taps.length]!;
-        batch = await tap.reader.read(block.input.subarray(0, this.#press.batchBytes));
+        batch = await tap.reader.read(offered.input.subarray(0, this.#batchBytes));
       }
     } finally {
-      if (!batch) returnBlock(block);
+      if (!batch || batch.block) returnBlock(offered);
     }
     this.#hasBacklog = batch !== undefined && batch.bytes.length > BLOCK_BYTES / 2;
     if (!batch) return undefined;
-    const { partition, from, to } = batch;
+    const { partition, from, to, block = offered } = batch;
     const arrivalMs = this.#context.clock.now();
     const rendered = this.#press.render(batch, arrivalMs, block.scratch);
     // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
     rendered.catch(() => {});
     return { batch, block, rendered, provenance: { source: tap.feed.id, partition, from, to, arrivalMs } };
-  }
-
-  /** After a failure, a helper thread or a write may still be using the job's buffers. */
-  #finish({ block, batch }: Job, isReusable: boolean): void {
-    returnBlock(block, isReusable);
-    batch.done?.(isReusable);
   }
 }

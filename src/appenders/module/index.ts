@@ -7,19 +7,25 @@ import { loadFunction } from '../../platform/user-module.ts';
 import type { AppenderPlugin, CreateAppenderPlugin, PluginRecord } from './contract.ts';
 import type { ModuleAppenderOptions } from './options.ts';
 
+const MOST_RECORDS_A_CALL = 1000;
+
+type Written = Omit<LogRecord, 'timestamp'> & { timestamp: string };
+
 /** Records come as JSON Lines, the form in which any thread can hand them over. */
-function recordsOf({ provenance: { partition, from, arrivalMs }, rendered }: Delivery): PluginRecord[] {
-  const lines = rendered.bytes.toString().split('\n').slice(0, -1);
-  return lines.map((line, index) => {
-    const record = parseJson(line, Infinity) as unknown as Omit<LogRecord, 'timestamp'> & {
-      timestamp: string;
-    };
-    return {
-      ...record,
-      timestamp: Date.parse(record.timestamp),
-      id: `${partition}:${from}:${arrivalMs}:${index}`,
-    };
-  });
+function* recordsOf({ provenance, rendered: { bytes } }: Delivery): Generator<PluginRecord[]> {
+  const batchId = `${provenance.partition}:${provenance.from}:${provenance.arrivalMs}`;
+  let records: PluginRecord[] = [];
+  for (let [start, index] = [0, 0]; start < bytes.length; index++) {
+    const end = bytes.indexOf(10, start) + 1;
+    const record = parseJson(bytes.toString('utf8', start, end), Infinity) as unknown as Written;
+    records.push(
+      Object.assign(record, { id: `${batchId}:${index}`, timestamp: Date.parse(record.timestamp) }),
+    );
+    start = end;
+    if (records.length < MOST_RECORDS_A_CALL && end < bytes.length) continue;
+    yield records;
+    records = [];
+  }
 }
 
 function sinkOf({ module, options }: ModuleAppenderOptions, { name, baseDir }: AppenderContext): Sink {
@@ -43,7 +49,10 @@ function sinkOf({ module, options }: ModuleAppenderOptions, { name, baseDir }: A
           throw new Error('it must return an object with a write function');
       });
     },
-    write: (delivery) => call('write', () => plugin.write(recordsOf(delivery))),
+    write: (delivery) =>
+      call('write', async () => {
+        for (const records of recordsOf(delivery)) await plugin.write(records);
+      }),
     flush: () => call('flush', () => plugin.flush?.()),
     close: () => call('close', () => plugin.close?.()),
   };

@@ -2,6 +2,7 @@ import { fstatSync, type Stats } from 'node:fs';
 import type { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
 import { compare, proofAt, TAIL_BYTES, withoutFinalZeros, ZEROS } from '../../identity/proof.ts';
+import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { formatSize } from '../../platform/units.ts';
 import type { Log } from './catalog.ts';
@@ -55,6 +56,11 @@ export class Batcher {
     this.#options = options;
     this.#framer = new Framer(options);
     this.#partialLineWaitMs = partialLineWaitMs;
+  }
+
+  /** Joining lines makes strings of a whole batch, which is quicker and takes less memory in small ones. */
+  get batchBytes(): number {
+    return this.#framer.joinsLines ? BLOCK_BYTES : Infinity;
   }
 
   async next(

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import type { Batch, Positions } from '../../pipeline/batch.ts';
+import { returnBlock } from '../../pipeline/blocks.ts';
 import type { Lag, Reader, SourceContext } from '../../pipeline/source.ts';
 import { Alarm } from '../../platform/clock.ts';
 import type { Origin } from '../../platform/record.ts';
@@ -102,9 +103,10 @@ export class FileReader implements Reader {
     return Number(this.#released.get(log.id) ?? log.start);
   }
 
-  async read(block: Buffer): Promise<Batch | undefined> {
+  async read(offered: Buffer): Promise<Batch | undefined> {
     const shelf = this.#shelf;
     if (!shelf) return undefined;
+    const block = offered.subarray(0, shelf.batcher.batchBytes);
     const rewind = this.#rewinds.shift();
     if (rewind) return this.#goBack(rewind.log, rewind.to);
     for (const log of this.#ready) {
@@ -117,6 +119,8 @@ export class FileReader implements Reader {
       this.#paused.delete(log);
       const early = await this.#ahead.take(log, windowStart(this.#positionIn(log)));
       const outcome = await this.#readLog(log, shelf, block, early);
+      const isEarly = 'records' in outcome && outcome.records.bytes.buffer === early?.window.buffer;
+      if (early && !isEarly) returnBlock(early.block);
       if ('wait' in outcome && outcome.wait) this.#pause(log, outcome.wait, true);
       if ('records' in outcome && !outcome.isLast) this.#ready.add(log);
       else this.#endTurn(log);
@@ -133,10 +137,9 @@ export class FileReader implements Reader {
           bytes,
           ends,
           details,
-          done: early?.done,
+          block: isEarly ? early.block : undefined,
         };
       }
-      early?.done(true);
     }
     this.#ahead.clear();
     return undefined;

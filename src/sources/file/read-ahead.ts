@@ -1,4 +1,5 @@
-import { type Block, returnBlock, takeBlock } from '../../pipeline/blocks.ts';
+import type { Block } from '../../pipeline/batch.ts';
+import { returnBlock, takeBlock } from '../../pipeline/blocks.ts';
 import type { Disk } from '../../platform/disk.ts';
 import type { OpenFiles } from '../../platform/open-files.ts';
 import type { Log } from './catalog.ts';
@@ -22,10 +23,10 @@ interface Guess {
   readonly count: Promise<number>;
 }
 
-/** Bytes that were read beforehand. `done` hands their buffer back. */
+/** Bytes that were read beforehand. Whoever takes them returns their block. */
 export interface Prefetched {
   readonly window: Buffer;
-  readonly done: (isReusable: boolean) => void;
+  readonly block: Block;
 }
 
 export function isWorthReadingAhead(log: Log, start: number): boolean {
@@ -80,7 +81,7 @@ export class ReadAhead {
     this.#guesses.shift();
     const window = guess.block.input.subarray(skip, await guess.count);
     blocksInUse -= 1;
-    return { window, done: (isReusable) => returnBlock(guess.block, isReusable) };
+    return { window, block: guess.block };
   }
 
   /** Drops the guesses unless the oldest is for one of these logs. */
