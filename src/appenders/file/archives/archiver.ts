@@ -27,7 +27,7 @@ export interface ArchiverSetting {
 /** Compresses, renumbers and deletes, off the write path. A plan is journalled first, and finished after a restart. */
 export class Archiver {
   readonly #setting: ArchiverSetting;
-  readonly #placing: Placing;
+  readonly #placing: Omit<Placing, 'turn'>;
   readonly #planner: Planner;
   readonly #passes = new Serial(() => this.#pass());
   readonly #progressed = new Signal();
@@ -148,9 +148,18 @@ export class Archiver {
     const { context, ledger, journal } = this.#setting;
     const archived: Archived[] = [];
     const stagedPathOf = (id: number): string => ledger.files.get(id)!.roll!.stagedPath;
+    const results = new Map<number, Awaited<ReturnType<typeof place>>>();
+    let turn: Promise<unknown> = Promise.resolve();
+    // While one archive is being synced, the next keeps the cores busy.
+    await inParallel(placements, 2, async ({ id, to }) => {
+      if (to === undefined) return;
+      const placed = this.#place(ledger.files.get(id)!, to, turn);
+      turn = placed;
+      results.set(id, await placed);
+    });
     for (const { id, to } of placements) {
       const from = stagedPathOf(id);
-      const result = to === undefined ? 'unwanted' : await this.#place(ledger.files.get(id)!, to);
+      const result = results.get(id) ?? 'unwanted';
       // If somebody has taken the name meanwhile, the file stays in the queue and the next plan finds another.
       if (result === 'taken') {
         this.#planner.forgetIndexes();
@@ -181,9 +190,9 @@ export class Archiver {
     journal.record({ archived });
   }
 
-  async #place(file: OutputFile, to: string): ReturnType<typeof place> {
+  async #place(file: OutputFile, to: string, turn: Promise<unknown>): ReturnType<typeof place> {
     try {
-      return await place(file, to, this.#placing);
+      return await place(file, to, { ...this.#placing, turn });
     } catch (cause) {
       throw new Error(`Cannot make the archive ${to}`, { cause });
     }

@@ -28,6 +28,8 @@ export interface Placing {
   readonly level: number | undefined;
 
   readonly abort: AbortSignal;
+  /** Archives may be made side by side, but get their names in order: this settles when the one before has its own. */
+  readonly turn: Promise<unknown>;
 }
 
 const COPY_BYTES = 1024 * 1024;
@@ -56,6 +58,7 @@ export async function place(
     return found?.checksum === wanted.checksum && found.length === wanted.length ? wanted : 'taken';
   }
   makeFolder(disk, dirname(to));
+  if (!compressionOf(to)) await placing.turn;
   const isPlaced =
     (!compressionOf(to) && renameWithinDevice(disk, from, to)) || (await build(from, to, placing));
   return isPlaced ? wanted : 'taken';
@@ -86,6 +89,7 @@ async function build(from: string, to: string, placing: Placing): Promise<boolea
         await disk.sync(output);
       }),
     );
+    await placing.turn;
     if (isTaken(to)) return false;
     disk.rename(temporary, to);
     return true;

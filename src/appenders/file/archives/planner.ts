@@ -7,7 +7,7 @@ import { type Archive, groupOf, type NamedFile, namesOnDisk, oldestFirst } from 
 import { deletesAnything } from './retention.ts';
 
 /** One plan's files all keep their plain copies until it ends, so it takes on only so much. */
-const PLAN_BYTES = 32 * 1024 * 1024;
+const PLAN_BYTES = 256 * 1024 * 1024;
 /** Archives that others put there can age too, so the folder is looked at now and then. */
 const AGE_CHECK_MS = 3_600_000;
 
