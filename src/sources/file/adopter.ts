@@ -78,6 +78,7 @@ export class Adopter {
       const verdict = await scan.attempt(file, async () => {
         if (live && !isSkipped(file) && (await candidate.isFreshCopyOf(live))) return 'no';
         const found = await this.#judge(scan, candidate, known, isSkipped(file));
+        if (found === 'new' && known.length > 0 && scan.survey.hasRotatedSince(name)) throw new Moved();
         if (found === 'new') await this.#add(scan, candidate, name, isSkipped(file));
         return found;
       });

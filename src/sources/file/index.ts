@@ -183,7 +183,7 @@ export class FileSource implements Source {
     const logs = [...catalog.logs.values()].filter((log) => !log.gone);
     const survey = new Survey((folder) => watches && this.#watcher.want(folder));
     this.#finder.search(survey, (name) => catalog.hasFamily(name), logs);
-    const scan = new Scan(survey, this.#files, this.#context, this.#candidates);
+    const scan = new Scan(survey, began.elapsed, this.#files, this.#context, this.#candidates);
     await this.#tracker.follow(scan, logs);
     await this.#adopter.adopt(scan, historyMs, !catalog.beginning && this.#options.startAt === 'end');
     if (historyMs === Infinity) journal.record({ beginning: { paths, baseDir, atMs: began.fileTimeMs } });

@@ -8,6 +8,8 @@ import { LOOK_SOON_MS, SCAN_INTERVAL_MS, UNFINISHED_GZIP_MS } from './patience.t
 /** One scan under way: which files are spoken for, and how soon the next scan is needed. */
 export class Scan {
   readonly survey: Survey;
+  /** When the survey began, by the clock that never jumps. */
+  readonly beganAt: number;
   /** Files that nothing can be said of yet, as they are unfinished, or moved or failed while we looked. */
   readonly undecided: Found[] = [];
   nextMs = SCAN_INTERVAL_MS;
@@ -19,8 +21,15 @@ export class Scan {
   /** By inode. It outlives the scan. */
   readonly #candidates: Map<string, Candidate>;
 
-  constructor(survey: Survey, files: LogFiles, context: SourceContext, candidates: Map<string, Candidate>) {
+  constructor(
+    survey: Survey,
+    beganAt: number,
+    files: LogFiles,
+    context: SourceContext,
+    candidates: Map<string, Candidate>,
+  ) {
     this.survey = survey;
+    this.beganAt = beganAt;
     this.#files = files;
     this.#context = context;
     this.#candidates = candidates;

@@ -32,6 +32,7 @@ const NOT_THERE = new Set(['ENOENT', 'ENOTDIR', 'ELOOP']);
 /** File times come from a clock that ticks about this coarsely. */
 const TICK_MS = 10;
 const COARSEST_TICK_MS = 2000;
+const MOST_SECOND_LOOKS = 20;
 const QUIETLY = { throwIfNoEntry: false } as const;
 
 type Stamp = Pick<Stats, 'ino' | 'size' | 'ctimeMs'>;
@@ -52,6 +53,7 @@ export class Survey {
   /** The names of logs whose rotated files were being renamed while we looked, so that one may have been missed. */
   readonly inFlux = new Set<string>();
   readonly #beganMs = Date.now();
+  #secondLooks = 0;
   readonly #listings = new Map<string, Dirent[]>();
   readonly #realFolders = new Map<string, string>();
   /** The files and the folders that were looked at, and how they were. */
@@ -92,6 +94,16 @@ export class Survey {
       if (then && Math.abs(this.#beganMs - then.ctimeMs) < COARSEST_TICK_MS) return false;
     }
     return true;
+  }
+
+  /** Whether a log has been rotated since we looked, so that its file may now hold a later generation than it seems. */
+  hasRotatedSince(name: string): boolean {
+    // Each answer costs a listing, so when thousands of logs rotate at once only the first are asked about.
+    if (this.#secondLooks++ >= MOST_SECOND_LOOKS) return false;
+    const paths = listFolder(dirname(name)).map((entry) => join(dirname(name), entry.name));
+    return paths.some(
+      (path) => isRotationOf(path, name) && statSync(path, QUIETLY)?.ino !== this.#examined.get(path)?.ino,
+    );
   }
 
   isObscured(path: string): boolean {

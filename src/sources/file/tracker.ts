@@ -119,9 +119,9 @@ export class Tracker {
 
     const wasDetached = this.#files.sighting(log).whereabouts === 'detached';
     this.#files.locate(log, 'missing');
-    const patienceMs =
-      likeness === 'shorter' || likeness === 'blank' ? LOOK_AGAIN_MS : wasDetached ? 0 : SECOND_LOOK_MS;
-    const waitMs = patienceMs - (this.#context.clock.elapsed() - this.#files.sighting(log).since);
+    const patienceMs = likeness === 'shorter' || likeness === 'blank' ? LOOK_AGAIN_MS : SECOND_LOOK_MS;
+    // A long scan has only old news: its copy may have been made since the folder was listed.
+    const waitMs = wasDetached ? 0 : patienceMs - (scan.beganAt - this.#files.sighting(log).since);
     const awaitsCopy = scan.undecided.some(({ path }) => isBeside(path, log.name));
     if (waitMs <= 0 && !awaitsCopy) return this.#giveUp(log, likeness !== undefined);
     const file = scan.survey.files.get(log.inode);
