@@ -12,7 +12,7 @@ function verdict(goal, value, isMet) {
   return `${goal}: ${isMet ? 'met' : '**missed**'}`;
 }
 
-function table(header, rows) {
+export function table(header, rows) {
   const widths = header.map((title, column) =>
     Math.max(title.length, ...rows.map((row) => row[column].length)),
   );

@@ -1,6 +1,11 @@
 # yaml-language-server: $schema=skidway.schema.json
-# What `npm start` runs. The sizes are tiny so that files roll every few seconds.
+# `npm start` runs a copy of this, in demo-data/. The sizes are tiny so that files roll every few seconds.
 stateDir: ../demo-data/state
+
+# `npm start` sets these two variables, and prints a link that signs in.
+console:
+  listen: 127.0.0.1:${env:DEMO_PORT:-7420}
+  token: ${env:DEMO_TOKEN:-}
 
 sources:
   shop:

@@ -1,12 +1,15 @@
-// `npm run generate`: writes the files that are made from the option schemas.
-import { writeFileSync } from 'node:fs';
+// `npm run generate`: writes the files that are made from the option schemas, and the chart of the benchmarks.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
+import { speedChart } from './generate/chart.js';
 import { editorSchema, plainSchema } from './generate/json-schema.js';
 import { referencePage } from './generate/reference.js';
 
+const pathOf = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
+
 async function formatted(name, text) {
-  const path = fileURLToPath(new URL(`../${name}`, import.meta.url));
+  const path = pathOf(name);
   return { path, text: await format(text, { ...(await resolveConfig(path)), filepath: path }) };
 }
 
@@ -15,6 +18,7 @@ export async function generatedFiles() {
   return [
     await formatted('config/skidway.schema.json', JSON.stringify(editorSchema(schema))),
     await formatted('docs/reference.md', referencePage(schema)),
+    { path: pathOf('docs/speed.svg'), text: speedChart(readFileSync(pathOf('docs/benchmarks.md'), 'utf8')) },
   ];
 }
 

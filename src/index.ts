@@ -1,4 +1,4 @@
-// What the package exports: the contracts for users' own steps and appenders.
+// What the package exports: the service as a library, and the contracts for users' own steps and appenders.
 export type {
   AppenderPlugin,
   CreateAppenderPlugin,
@@ -7,3 +7,12 @@ export type {
 } from './appenders/module/contract.ts';
 export type { StepFunction } from './flows/steps/module-contract.ts';
 export type { Fields, FieldValue, LogRecord, Origin } from './platform/record.ts';
+export { PermanentError, TemporaryError } from './pipeline/agents/errors.ts';
+export {
+  type Configuration,
+  createService,
+  type RunningService,
+  type ServiceOptions,
+} from './create-service.ts';
+export type { AppenderStatus, ServiceStatus, SourceStatus, Summary, TaskStatus } from './service/status.ts';
+export type { RunRecord, RunReport } from './sync/report.ts';

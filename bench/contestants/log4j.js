@@ -10,14 +10,14 @@ const JARS = ['log4j-core', 'log4j-api', 'jackson-core'].map((name) => join(JAR_
 const CLASSES = join(CACHE, 'classes');
 const CLASS_PATH = [CLASSES, ...JARS].join(delimiter);
 
-function configuration({ stamped, layout, compressionLevel }) {
-  const archives = `\${sys:out}/app-%i.log${compressionLevel ? '.gz' : ''}`;
+function configuration({ stamped, layout, compressionLevel, extension = '.gz', rollSize = ROLL_SIZE }) {
+  const archives = `\${sys:out}/app-%i.log${compressionLevel ? extension : ''}`;
   return `<Configuration status="error" shutdownHook="disable">
   <Appenders>
     <RollingRandomAccessFile name="main" fileName="\${sys:out}/app.log" filePattern="${archives}"
         immediateFlush="false" bufferSize="262144">
       <PatternLayout pattern="${stamped ? layout : '%m%n'}" charset="UTF-8" alwaysWriteExceptions="false"/>
-      <SizeBasedTriggeringPolicy size="${ROLL_SIZE}"/>
+      <SizeBasedTriggeringPolicy size="${rollSize}"/>
       <DefaultRolloverStrategy fileIndex="nomax" compressionLevel="${compressionLevel ?? 0}"/>
     </RollingRandomAccessFile>
   </Appenders>

@@ -2,44 +2,20 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'rolldown';
-import * as z from 'zod';
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** Node 20 cannot run TypeScript, so the schemas are bundled first. */
-async function loadSchemas() {
+export async function plainSchema() {
   const dir = inCheckout(`.cache/schemas-${process.pid}`);
   mkdirSync(dir, { recursive: true });
   try {
-    const input = {
-      schema: inCheckout('src/config/schema.ts'),
-      options: inCheckout('src/platform/options.ts'),
-    };
+    const input = { schema: inCheckout('src/config/json-schema.ts') };
     await build({ input, platform: 'node', external: /^[^./]/, output: { dir } });
-    const load = (name) => import(pathToFileURL(`${dir}/${name}.js`).href);
-    return { ...(await load('schema')), ...(await load('options')) };
+    return (await import(pathToFileURL(`${dir}/schema.js`).href)).plainSchema();
   } finally {
     rmSync(dir, { recursive: true });
   }
-}
-
-/** The schema of the options as they are written in full, with `kind` and `hasShortForm` where they apply. */
-export async function plainSchema() {
-  const { configSchema, duration, size } = await loadSchemas();
-  return z.toJSONSchema(configSchema, {
-    io: 'input',
-    target: 'draft-7',
-    override({ zodSchema: { def }, jsonSchema }) {
-      if (def.type === 'default') jsonSchema.default = def.defaultValue;
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      let inner = def;
-      while (inner.innerType) inner = inner.innerType.def;
-      if (inner.type !== 'pipe') return;
-      if (inner.out === size.def.out) jsonSchema.kind = 'size';
-      if (inner.out === duration.def.out) jsonSchema.kind = 'duration';
-      if (inner.in.def.type === 'transform' && inner.out.def.type !== 'enum') jsonSchema.hasShortForm = true;
-    },
-  });
 }
 
 const REFERENCE = { $ref: '#/definitions/reference' };

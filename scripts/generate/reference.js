@@ -15,6 +15,7 @@ function typeOf(schema) {
   const { kind, type, anyOf, items, minimum, maximum } = schema;
   if (kind) return kind;
   if (choicesOf(schema)) return choicesOf(schema).map(code).join(', ');
+  if (schema.oneOf) return 'map';
   if (anyOf) return [...new Set(anyOf.map(typeOf))].join(' or ');
   if (items) return `list of ${typeOf(items)}`;
   if (Array.isArray(type)) return 'text';
@@ -31,8 +32,17 @@ function defaultOf(option, isRequired) {
 function rowsOf({ properties = {}, required = [] }, prefix = '') {
   return Object.entries(properties).flatMap(([key, option]) => [
     [code(prefix + key), typeOf(option), defaultOf(option, required.includes(key)), option.description ?? ''],
-    ...rowsOf(option, `${prefix}${key}.`),
+    ...(key === 'notifications' ? [] : nestedRowsOf(option, prefix + key)),
   ]);
+}
+
+function nestedRowsOf({ items, additionalProperties, anyOf = [], ...option }, key) {
+  return [
+    ...rowsOf(option, `${key}.`),
+    ...(items ? nestedRowsOf(items, `${key}[]`) : []),
+    ...(additionalProperties ? nestedRowsOf(additionalProperties, `${key}.NAME`) : []),
+    ...anyOf.flatMap((alternative) => nestedRowsOf(alternative, key)),
+  ];
 }
 
 /** `chosenBy` is the key whose value the heading already gives. */
@@ -60,14 +70,19 @@ function stepOf([name, step]) {
 }
 
 export function referencePage(root) {
-  const { sources, flows, forwarders } = root.properties;
+  const { accounts, syncTasks, sources, flows, forwarders } = root.properties;
   const forwarder = forwarders.additionalProperties;
+  const { notifications } = syncTasks.additionalProperties.oneOf[0].properties;
   const blocks = [
     '<!-- Made from the option schemas by `npm run generate`. -->',
     '# Reference',
     'Every option of the configuration file. [Configuration](configuration.md) says how values are written.',
     '## Top level',
     optionsOf(root),
+    '## Accounts',
+    ...variantsOf(accounts.additionalProperties, '###'),
+    '## Sync tasks',
+    ...variantsOf(syncTasks.additionalProperties, '###'),
     '## Sources',
     ...variantsOf(sources.additionalProperties, '###'),
     '## Forwarders',
@@ -75,6 +90,10 @@ export function referencePage(root) {
     optionsOf(forwarder),
     '## Appenders',
     ...variantsOf(forwarder.properties.appenders.additionalProperties, '###'),
+    '## Notifications',
+    'Under `notifications` in a sync task. A forwarder has the types `ARCHIVE_FINISHED` and `APPENDER_FAILING` instead.',
+    optionsOf(notifications),
+    ...variantsOf(notifications.properties.rules.items.properties.tasks.items, '###'),
     '## Flow steps',
     ...Object.entries(flows.additionalProperties.items.properties).flatMap(stepOf),
   ];

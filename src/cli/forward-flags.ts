@@ -3,6 +3,7 @@ export interface ForwardFlag {
   readonly flags: string;
   readonly description: string;
   readonly of: 'appender' | 'source' | 'root';
+  readonly isList?: true;
 }
 
 export const FORWARD_FLAGS: readonly ForwardFlag[] = [
@@ -48,7 +49,12 @@ export const FORWARD_FLAGS: readonly ForwardFlag[] = [
     description: 'the permissions of new files (default: 0640)',
   },
   { of: 'appender', flags: '--group <group>', description: 'the group of new files' },
-  { of: 'source', flags: '--exclude <glob>', description: 'files to leave out' },
+  {
+    of: 'source',
+    flags: '--exclude <glob>',
+    description: 'files to leave out; repeat it for more',
+    isList: true,
+  },
   { of: 'source', flags: '--start-at <where>', description: 'beginning or end (default: beginning)' },
   { of: 'source', flags: '--encoding <name>', description: 'the encoding of the files (default: utf-8)' },
   { of: 'root', flags: '--time-zone <zone>', description: "the zone of dates (default: the machine's)" },

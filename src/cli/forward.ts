@@ -4,7 +4,7 @@ import { UsageError } from '../platform/errors.ts';
 import { spawnDataThread } from '../service/spawn.ts';
 import { FORWARD_FLAGS, type ForwardFlag } from './forward-flags.ts';
 
-type Flags = Record<string, string | boolean | undefined> & {
+type Flags = Record<string, string | string[] | boolean | undefined> & {
   fileName?: string;
   filePattern?: string;
   stateDir?: string;
@@ -37,9 +37,22 @@ function flagNamed(path: PropertyKey[]): string {
     : `--${name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
+/** Messages about one option name others as a configuration does. What they quote stays as it is. */
+function inFlags(error: unknown): never {
+  if (!(error instanceof UsageError)) throw error;
+  const names = FORWARD_FLAGS.map(({ flags }) => new Option(flags).attributeName());
+  throw new UsageError(
+    error.message.replaceAll(/"[^"\n]*"|\b[a-z]+[A-Z]\w+/g, (word) =>
+      names.includes(word) ? flagNamed([word]) : word,
+    ),
+  );
+}
+
 export async function forward(given: string[], flags: Flags): Promise<number> {
   const output = flags.fileName || flags.filePattern;
   if (!output) throw new UsageError('Say where records go, with --file-name, --file-pattern or both.');
+  if (output === '-')
+    throw new UsageError('forward writes files. For standard output, configure a stdout appender.');
   const paths = given.filter((path) => path !== '-');
   const [forFiles] = Object.keys(optionsOf('source', flags));
   if (forFiles && paths.length === 0)
@@ -65,5 +78,5 @@ export async function forward(given: string[], flags: Flags): Promise<number> {
     import('../config/validate.ts'),
     import('./run-service.ts'),
   ]);
-  return runService(dataThread, () => configFrom(data, process.cwd(), flagNamed), flags);
+  return runService(dataThread, () => configFrom(data, process.cwd(), flagNamed).catch(inFlags), flags);
 }

@@ -3,6 +3,7 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { describeError, UsageError } from '../platform/errors.ts';
+import { parseDuration } from '../platform/units.ts';
 import { FORWARD_FLAGS } from './forward-flags.ts';
 
 const EXIT = { failure: 1, usage: 2 };
@@ -12,10 +13,36 @@ function count(text: string): number {
   return Number(text);
 }
 
+function moment(text: string): number {
+  try {
+    return /^\s*\d{4}-\d\d-\d\d/.test(text)
+      ? new Date(new Date(text.trim()).toISOString()).getTime()
+      : Date.now() - parseDuration(text);
+  } catch {
+    throw new InvalidArgumentError('Write a time such as 2026-03-02T08:00Z, or how long ago, such as 15m.');
+  }
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** Commander would keep only the last of two values, and take the next flag for a value that was forgotten. */
+function single(value: string, earlier: string | undefined): string {
+  if (earlier !== undefined)
+    throw new InvalidArgumentError(`It takes one value, and already has '${earlier}'.`);
+  if (/^--[a-z][a-z-]*$/.test(value)) throw new InvalidArgumentError('Its value is missing.');
+  return value;
+}
+
+function withAdvice(error: string): string {
+  const file = process.argv.findLast((word) => /\.ya?ml$/i.test(word));
+  return file && error.includes('too many arguments') ? `${error}(Did you mean -c ${file}?)\n` : error;
+}
+
 const program = new Command('skidway')
   .description(manifest.description)
   .version(manifest.version)
   .showHelpAfterError('(--help lists the options)')
+  .configureOutput({ outputError: (error, write) => write(withAdvice(error)) })
   .exitOverride();
 
 /** An action gets commander's arguments and then its options, and returns the exit code. */
@@ -24,8 +51,9 @@ function command(
   summary: string,
   example: string,
   load: () => Promise<(...args: never[]) => Promise<number>>,
+  parent = program,
 ): Command {
-  return program
+  return parent
     .command(usage)
     .description(summary)
     .addHelpText('after', `\nExample:\n  skidway ${example}`)
@@ -58,7 +86,11 @@ const forward = command(
   "forward 'logs/*.log' --file-name out/app.log --file-pattern 'out/app-%i.log.gz' --size-trigger 50MB",
   async () => (await import('./forward.ts')).forward,
 );
-for (const { flags, description } of FORWARD_FLAGS) forward.option(flags, description);
+for (const { flags, description, isList } of FORWARD_FLAGS) {
+  if (isList) forward.option(flags, description, repeated);
+  else if (flags.includes('<')) forward.option(flags, description, single);
+  else forward.option(flags, description);
+}
 forward.addOption(stateDir()).addOption(once()).addOption(quiet());
 
 command(
@@ -75,6 +107,7 @@ command(
   async () => (await import('./check.ts')).check,
 )
   .addOption(config())
+  .option('--connect', 'also try every account, source and destination')
   .addOption(stateDir())
   .addOption(json());
 
@@ -90,6 +123,11 @@ command(
     "sample lines, or - for standard input (default: the first of the forwarder's sources)",
   )
   .option('-n, --lines <count>', 'how many records to take', count, 10)
+  .addOption(
+    new Option('--from <time>', 'begin with what arrived at this time, or this long ago')
+      .argParser(moment)
+      .conflicts('input'),
+  )
   .addOption(json());
 
 command(
@@ -103,7 +141,7 @@ command(
   .option('-n, --lines <count>', 'begin with this many of the last lines', count, 10)
   .addOption(new Option('--all', 'begin with the oldest archive').conflicts('lines'))
   .option('-f, --follow', 'go on printing as records arrive')
-  .option('--route <value>', "only this route's files");
+  .option('--route <value>', "only this route's files", single);
 
 command(
   'status',
@@ -126,14 +164,74 @@ command(
   .addOption(json());
 
 command(
-  'replay <source-or-file>',
-  'send a source, or one of its files, again',
+  'replay <what>',
+  "send again a source, one of its files, or a FORWARDER[/APPENDER]'s failed records",
   'replay logs/app.log --to archive/main',
   async () => (await import('./replay.ts')).replay,
 )
   .addOption(config())
   .addOption(stateDir())
-  .option('--to <target>', 'only to this FORWARDER[/APPENDER]');
+  .option('--to <target>', 'only to this FORWARDER[/APPENDER]', single)
+  .addOption(
+    new Option('--failed', 'take the name for a forwarder, even if a source has it too').conflicts('to'),
+  )
+  .addOption(
+    new Option('--stranded', "take over what lost members of a stream source's group had claimed").conflicts([
+      'to',
+      'failed',
+    ]),
+  );
+
+const sync = program
+  .command('sync')
+  .description('run, force or verify a sync task, whether the service is running or not');
+
+function syncCommand(action: 'run' | 'force' | 'verify', summary: string, example: string): Command {
+  return command(
+    `${action} <task>`,
+    summary,
+    `sync ${action} ${example}`,
+    async () => (await import('./sync.ts'))[action],
+    sync,
+  )
+    .addOption(config())
+    .addOption(stateDir())
+    .option('--dry-run', 'print what it would do, and change nothing')
+    .addOption(json());
+}
+
+syncCommand('run', 'run a task now', 'web-logs --dry-run');
+syncCommand('force', "have a task's next run copy files again", 'web-logs --all')
+  .option(
+    '--all',
+    'those that are missing from the copy; for a collection all, and any number may be removed',
+  )
+  .addOption(new Option('--checksum-mismatch', 'those whose checksums differ').conflicts('all'));
+syncCommand('verify', "compare a task's copies with their sources", 'web-logs');
+
+command(
+  'agent',
+  "serve this host's logs to a hub",
+  'agent --root /var/log --listen 0.0.0.0:7421 --state-dir /var/lib/skidway-agent',
+  async () => (await import('./agent.ts')).agent,
+)
+  .option('--root <folder>', 'a folder that hubs may read; repeat it for more', repeated)
+  .option('--listen <host:port>', 'the address to serve on', '127.0.0.1:7421')
+  .option('--state-dir <folder>', 'where the token and the certificate are kept', '.skidway-agent')
+  .option(
+    '--relay <host:port>',
+    'an agent or SSH server that hubs may reach through this one; repeat it for more',
+    repeated,
+  )
+  .option('--cert <file>', 'a PEM certificate of your own, in place of the one in the state folder')
+  .option('--key <file>', "that certificate's private key");
+
+command(
+  'import <file>',
+  'print the YAML for a log4j2.xml, an eXist conf.xml or a Daemon.properties',
+  'import log4j2.xml > skidway.yaml',
+  async () => (await import('./import.ts')).importFile,
+);
 
 command(
   'bench',

@@ -3,26 +3,24 @@ import { hostname } from 'node:os';
 import { basename, resolve } from 'node:path';
 import { loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
-import { expandFlow } from '../flows/expand.ts';
-import { compileTracer, type RecordTrace, type StepTrace } from '../flows/trace.ts';
+import type { RecordTrace, StepTrace } from '../flows/trace.ts';
 import { TextEncoding } from '../framing/encoding.ts';
 import { Framer } from '../framing/framer.ts';
 import { lineEnds } from '../framing/kernel/index.ts';
 import { jsonOf } from '../layout/entry.ts';
-import type { Records } from '../pipeline/batch.ts';
+import { firstRecords } from '../pipeline/sample.ts';
 import { UsageError } from '../platform/errors.ts';
 import type { Fields } from '../platform/record.ts';
-import { appendersNamed, inspectBlueprint } from '../service/inspect.ts';
-import { sampleSource } from '../service/sample.ts';
+import { type GivenSample, type Preview, previewOf } from '../service/preview.ts';
+import { printable } from './wording.ts';
 
 interface PreviewOptions {
   readonly config: string;
   readonly input?: string;
   readonly lines: number;
+  readonly from?: number;
   readonly json?: boolean;
 }
-
-type Preview = { appender: string; flow: string | null; source: string; records: RecordTrace[] };
 
 const UNREAD_TIME = 'its timestamp is not ISO 8601 or an epoch number: add a timestamp step with its pattern';
 const MAX_INPUT_BYTES = 16 * 1024 ** 2;
@@ -32,42 +30,17 @@ const LINES_PER_JOINED_RECORD = 500;
 /** Shows what each step and the layout make of some sample records. It writes nothing. */
 export async function preview(target: string | undefined, options: PreviewOptions): Promise<number> {
   const config = await loadConfig(options.config);
-  const appenders = appendersNamed(await inspectBlueprint(config), target);
-  if (appenders.length === 0) throw new UsageError(`${options.config} has no enabled forwarder to preview`);
-  const samplesOf = await sampler(config, options);
-  const { timeZone, baseDir } = config;
-
-  const previews: Preview[] = [];
-  for (const {
-    name,
-    forwarder,
-    forwarderName,
-    definition,
-    options: { flow },
-  } of appenders) {
-    const steps = expandFlow(flow, config.flows);
-    const trace = await compileTracer({
-      steps,
-      encoding: definition.encoding,
-      timeZone,
-      forwarder: forwarderName,
-      baseDir,
-    });
-    for (const source of options.input === undefined ? forwarder.sources : forwarder.sources.slice(0, 1)) {
-      const records = (await samplesOf(source)).flatMap((batch) => trace(batch, Date.now()));
-      previews.push({ appender: name, flow: flow ?? null, source, records });
-    }
-  }
+  const { input, lines, from } = options;
+  const sample =
+    input === undefined ? { count: lines, fromMs: from } : await givenSample(config, input, lines);
+  const previews = await previewOf(config, target, sample);
+  if (previews.length === 0) throw new UsageError(`${options.config} has no enabled forwarder to preview`);
   console.log(options.json ? jsonOf(previews) : previews.map(describePreview).join('\n\n'));
   return 0;
 }
 
 /** Sample lines are split into records as the source would split them. */
-async function sampler(
-  config: Config,
-  { input, lines }: PreviewOptions,
-): Promise<(source: string) => Promise<Records[]>> {
-  if (input === undefined) return (source) => sampleSource(config, source, lines);
+async function givenSample(config: Config, input: string, lines: number): Promise<GivenSample> {
   const fileSources = new Map(
     Object.entries(config.sources).flatMap(([name, source]) =>
       source.type === 'file' ? [[name, source] as const] : [],
@@ -92,11 +65,6 @@ async function sampler(
   };
 }
 
-function firstRecords(records: Records, count: number): Records {
-  const ends = (records.ends ?? lineEnds(records.bytes)).slice(0, count);
-  return { ...records, ends, bytes: records.bytes.subarray(0, ends.at(-1) ?? 0) };
-}
-
 /** Stops once it has enough, so that the input can be a huge file or a pipe that never ends. */
 async function readLines(input: string, count: number): Promise<{ bytes: Buffer; complete: boolean }> {
   const chunks: Buffer[] = [];
@@ -116,10 +84,57 @@ async function readLines(input: string, count: number): Promise<{ bytes: Buffer;
   return { bytes: Buffer.concat(chunks), complete: true };
 }
 
-function describePreview({ appender, flow, source, records }: Preview): string {
+function describePreview({ appender, flow, source, records, table }: Preview): string {
   const heading = `${appender}: source ${source}, ${flow === null ? 'no flow' : `flow ${flow}`}`;
   if (records.length === 0) return `${heading}\n\nNo records to show. Give sample lines with --input.`;
-  return [heading, ...records.map(describeRecord)].join('\n\n');
+  if (!table) return [heading, ...records.map(describeRecord)].join('\n\n');
+  const steps = records.map((record) => describeRecord({ ...record, output: null }));
+  return [heading, ...steps, ...describeTable(table)].join('\n\n');
+}
+
+function describeTable({
+  name,
+  exists,
+  fields,
+  columns,
+  rows,
+  warnings,
+}: NonNullable<Preview['table']>): string[] {
+  const widthOf = (texts: string[]): number => Math.max(...texts.map(({ length }) => length));
+  const widths = [
+    widthOf(columns.map((column) => column.name)),
+    widthOf(columns.map(({ type }) => type)),
+  ] as const;
+  const schema = columns.map((column) => {
+    const notes = [
+      column.field === column.name ? [] : column.field === null ? 'always NULL' : `from ${column.field}`,
+      column.isPartitionKey ? 'partition key' : [],
+      exists && column.isNew ? 'new' : [],
+    ];
+    const line = `  ${column.name.padEnd(widths[0])}  ${column.type.padEnd(widths[1])}  ${notes.flat().join(', ')}`;
+    return printable(line.trimEnd());
+  });
+  const unwritten = fields.filter((field) => field.columns.length === 0).map((field) => field.name);
+  const failures = rows.filter(({ error }) => error !== null).length;
+  return [
+    [`The table ${name} ${exists ? 'has' : 'would be created with'} these columns:`, ...schema].join('\n'),
+    ...(unwritten.length > 0 ? [printable(`These fields are not written: ${unwritten.join(', ')}.`)] : []),
+    ...warnings.map(printable),
+    rows
+      .map(({ values, error }, index) => {
+        const row = Object.fromEntries(columns.map((column, at) => [column.name, values[at] ?? null]));
+        return labelled(`row ${index + 1}`, error === null ? assignments(row) : `fails: ${error}`);
+      })
+      .join('\n'),
+    `Rows for the table: ${rows.length - failures}. Rows for the error file: ${failures}.`,
+  ].filter((paragraph) => paragraph !== '');
+}
+
+function labelled(label: string, text: string): string {
+  return `  ${label.padEnd(12)} ${text
+    .split('\n')
+    .map(printable)
+    .join(`\n${' '.repeat(15)}`)}`;
 }
 
 function describeRecord({ input, steps, output, route, unreadTime, setAside }: RecordTrace): string {
@@ -131,7 +146,7 @@ function describeRecord({ input, steps, output, route, unreadTime, setAside }: R
     ...(setAside === null ? [] : [['set aside', setAside]]),
     ...(output === null ? [] : [['output', output.replace(/\n$/, '')]]),
   ];
-  return rows.map(([label = '', text = '']) => `  ${label.padEnd(12)} ${printable(text)}`).join('\n');
+  return rows.map(([label = '', text = '']) => labelled(label, text)).join('\n');
 }
 
 function describeStep({ outcome, unparsed, set, removed }: StepTrace): string {
@@ -145,14 +160,4 @@ function assignments(values: Fields): string {
   return Object.entries(values)
     .map(([name, value]) => `${name}=${jsonOf(value)}`)
     .join(' ');
-}
-
-/** A log must not get to steer the terminal. Bytes that are not UTF-8 show as `\xNN` too. */
-function printable(text: string): string {
-  return text.replaceAll(/[\p{Cc}\udc80-\udcff]/gu, (character) => {
-    if (character === '\t') return character;
-    return character === '\n'
-      ? `\n${' '.repeat(15)}`
-      : `\\x${(character.charCodeAt(0) & 0xff).toString(16).padStart(2, '0')}`;
-  });
 }

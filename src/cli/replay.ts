@@ -1,25 +1,55 @@
 import { resolve } from 'node:path';
+import type { Config } from '../config/schema.ts';
 import { statOf } from '../platform/disk.ts';
 import { UsageError } from '../platform/errors.ts';
-import { askReplay } from '../service/control.ts';
+import { counted } from '../platform/units.ts';
+import { ask } from '../service/control.ts';
+import type { ReplayRequest } from '../service/replay.ts';
 import { appendersNamed, inspectBlueprint } from '../service/inspect.ts';
 import { spawnDataThread } from '../service/spawn.ts';
 import { type ConfigFlags, configOf } from './configuration.ts';
 import { runService } from './run-service.ts';
 
-export async function replay(what: string, flags: ConfigFlags & { to?: string }): Promise<number> {
-  const config = await configOf(flags);
+interface Flags extends ConfigFlags {
+  readonly to?: string;
+  readonly failed?: boolean;
+  readonly stranded?: boolean;
+}
+
+const UNITS = { records: 'file', failed: 'failed record', stranded: 'stranded claim' };
+
+async function requestOf(what: string, flags: Flags, config: Config): Promise<ReplayRequest> {
+  const blueprint = await inspectBlueprint(config);
+  const named = (target: string | undefined): string[] =>
+    appendersNamed(blueprint, target).map(({ name }) => name);
   const isSource = Object.hasOwn(config.sources, what);
-  if (!isSource && !statOf(what)?.isFile()) {
+  const isAppender = blueprint.appenders.some(
+    ({ name, forwarderName }) => what === name || what === forwarderName,
+  );
+  if (flags.failed || (isAppender && !isSource && !flags.stranded)) {
+    if (flags.to === undefined) return { kind: 'failed', to: named(what) };
     throw new UsageError(
-      `"${what}" is neither a file nor a source. The sources are: ${Object.keys(config.sources).join(', ')}.`,
+      `Failed records go back to the appender that kept them: name that one, without --to.`,
     );
   }
-  const to = appendersNamed(await inspectBlueprint(config), flags.to).map(({ name }) => name);
-  const request = isSource ? { source: what, to } : { path: resolve(what), to };
-  const counts = await askReplay(config.stateDir, request);
+  if (isSource && flags.stranded) return { kind: 'stranded', source: what };
+  if (isSource) return { kind: 'records', source: what, to: named(flags.to) };
+  if (statOf(what)?.isFile() && !flags.stranded)
+    return { kind: 'records', path: resolve(what), to: named(flags.to) };
+  const sources = Object.keys(config.sources).join(', ');
+  throw new UsageError(
+    `"${what}" is ${flags.stranded ? 'not' : 'neither a file nor'} a source. ${sources ? `The sources are: ${sources}` : 'The configuration has none'}.`,
+  );
+}
+
+export async function replay(what: string, flags: Flags): Promise<number> {
+  const config = await configOf(flags);
+  const request = await requestOf(what, flags, config);
+  const counts = await ask(config.stateDir, 'replay', request);
   if (!counts) return runService(spawnDataThread(), async () => config, { once: true, replay: request });
-  for (const [name, count] of Object.entries(counts))
-    console.error(`Sending ${count} ${count === 1 ? 'file' : 'files'} to ${name} again.`);
+  for (const [name, count] of Object.entries(counts)) {
+    const way = request.kind === 'stranded' ? 'of' : 'to';
+    console.error(`Sending ${counted(count, UNITS[request.kind])} ${way} ${name} again.`);
+  }
   return 0;
 }

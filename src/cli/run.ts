@@ -9,8 +9,5 @@ export async function run(
     import('./configuration.ts'),
     import('./run-service.ts'),
   ]);
-  return runService(dataThread, () => configOf(flags), {
-    ...flags,
-    watch: flags.watchConfig ? flags.config : undefined,
-  });
+  return runService(dataThread, () => configOf(flags), { ...flags, file: flags.config });
 }

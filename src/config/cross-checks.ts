@@ -3,10 +3,11 @@ import { resolve } from 'node:path';
 import { outputsCollide } from '../appenders/file/conflicts.ts';
 import type { FileAppenderOptions } from '../appenders/file/options.ts';
 import { expandFlow, flowProblems, setsTimestamp, type Step } from '../flows/options.ts';
-import type { Problem } from './problems.ts';
+import type { Problem } from '../platform/problems.ts';
 import type { SourceOptions } from './schema.ts';
 import type { AppenderPart, ForwarderPart, Parts } from './sound-parts.ts';
-import { suggestion } from './suggest.ts';
+import { unknownName } from '../platform/suggest.ts';
+import { checkAccountNames } from './account-checks.ts';
 
 type Flows = Record<string, Step[]>;
 
@@ -23,7 +24,8 @@ const ANYTHING: Provided = { level: true, timestamp: true, fields: 'any' };
 const UNKNOWN_STEPS: Step[] = [{ module: { path: '', options: {} } }];
 
 function providedBy(source: SourceOptions | undefined): Provided {
-  if (source === undefined) return ANYTHING;
+  if (source === undefined || source.type === 'stream' || source.type === 'logstore') return ANYTHING;
+  if (source.type === 'changelog') return { ...ANYTHING, level: false };
   const isContainerLog = source.type === 'file' && source.format !== 'lines';
   return { level: false, timestamp: isContainerLog, fields: isContainerLog ? ['stream'] : [] };
 }
@@ -38,9 +40,18 @@ function providedByAll(sources: readonly Provided[]): Provided {
   };
 }
 
-function unknownName(kind: string, name: string, known: object): string {
-  const names = Object.keys(known);
-  return `there is no ${kind} "${name}": ${names.length > 0 ? suggestion(name, names) : `define it under ${kind}s`}`;
+function* checkSyncSources({ sources, syncTasks }: Parts): Generator<Problem> {
+  for (const [name, source] of Object.entries(sources)) {
+    if (source?.type !== 'sync') continue;
+    const path = ['sources', name, 'task'];
+    if (!Object.hasOwn(syncTasks, source.task))
+      yield { path, message: unknownName('syncTask', source.task, syncTasks) };
+    else if (syncTasks[source.task]?.type === 'collection')
+      yield {
+        path,
+        message: `"${source.task}" publishes a folder, and has no repository to read: name a mirror task`,
+      };
+  }
 }
 
 function* checkStdin({ sources }: Parts): Generator<Problem> {
@@ -91,6 +102,16 @@ function* checkForwarder(
   const provided = providedByAll([...listed.values()]);
   for (const [key, appender] of Object.entries(forwarder.appenders)) {
     yield* checkAppender(['forwarders', name, 'appenders', key], appender, provided, flows);
+    const readsIt = (source: SourceOptions | undefined): boolean =>
+      source?.type === 'stream' &&
+      appender.type === 'stream' &&
+      source.account === appender.account &&
+      source.stream === appender.stream;
+    if (forwarder.sources.some((source) => readsIt(sources[source])))
+      yield {
+        path: ['forwarders', name, 'appenders', key, 'stream'],
+        message: 'it would publish what it reads, for ever: name another stream',
+      };
   }
 }
 
@@ -133,6 +154,8 @@ export function crossCheck(parts: Parts, baseDir: string): Problem[] {
     Object.entries(parts.flows).map(([name, steps]) => [name, steps ?? UNKNOWN_STEPS]),
   );
   return [
+    ...checkAccountNames(parts),
+    ...checkSyncSources(parts),
     ...checkStdin(parts),
     ...Object.keys(flows).flatMap((name) => flowProblems(flows, name, ANYTHING)),
     ...Object.entries(parts.forwarders).flatMap(([name, forwarder]) =>

@@ -1,8 +1,8 @@
 // Turns zod's issues into problems in the words of someone writing YAML.
 import type * as z from 'zod';
-import { isMap, type Problem } from './problems.ts';
-import { appenderOptions, configSchema, forwarderOptions, sourceOptions } from './schema.ts';
-import { listChoices, nearest, suggestion } from './suggest.ts';
+import { formatPath, isMap, type Problem } from '../platform/problems.ts';
+import { appenderOptions, configSchema, forwarderOptions, sourceOptions, taskOptions } from './schema.ts';
+import { listChoices, nearest, suggestion } from '../platform/suggest.ts';
 
 export type Issue = z.core.$ZodIssue;
 
@@ -38,7 +38,7 @@ const FOREIGN_KEYS = new Map([
 function placeOf(key: string): string | undefined {
   const typed = (
     kind: string,
-    union: typeof sourceOptions | typeof appenderOptions,
+    union: typeof sourceOptions | typeof appenderOptions | typeof taskOptions,
   ): [string, z.ZodObject][] =>
     union.options.map((schema) => [`in a ${schema.shape.type.value} ${kind}`, schema]);
   const places: [string, z.ZodObject][] = [
@@ -46,6 +46,7 @@ function placeOf(key: string): string | undefined {
     ['in a forwarder', forwarderOptions],
     ...typed('source', sourceOptions),
     ...typed('appender', appenderOptions),
+    ...typed('task', taskOptions),
   ];
   return places.find(([, schema]) => Object.hasOwn(schema.shape, key))?.[0];
 }
@@ -71,13 +72,21 @@ function wrongChoice(input: unknown, choices: readonly unknown[], noun: string):
   return `${kindOf(input)} is not a known ${noun}: ${suggestion(typeof input === 'string' ? input : '', words)}`;
 }
 
+function adviceOn(input: unknown, expected: readonly string[]): string {
+  if (isMap(input) && expected.includes('array')) return ': start each item with "- "';
+  if (Array.isArray(input) && expected.includes('record'))
+    return ': put each item under a name of your choice, as "NAME:", in place of "- "';
+  if (typeof input === 'boolean' && expected.join() === 'object')
+    return input ? ': write {} for the defaults' : ': leave the key out';
+  return '';
+}
+
 function wrongKind(input: unknown, expected: readonly string[]): string {
   const wanted = listChoices([...new Set(expected.map((kind) => KINDS[kind] ?? kind))]);
   if (input === undefined) return `this is required: give it ${wanted}`;
   if (input === null) return `this is empty: give it ${wanted}`;
   if (typeof input === 'string') return `${kindOf(input)} is not ${wanted}`;
-  const advice = isMap(input) && expected.includes('array') ? ': start each item with "- "' : '';
-  return `expected ${wanted}, but found ${kindOf(input)}${advice}`;
+  return `expected ${wanted}, but found ${kindOf(input)}${adviceOn(input, expected)}`;
 }
 
 function outOfRange(origin: string, side: string, bound: number | bigint): string {
@@ -133,7 +142,7 @@ export function leavesOf(issue: Issue): Issue[] {
   return [{ ...alternatives.flat().find(isOtherKind)!, path: issue.path, message: issue.message }];
 }
 
-export function problemsOf(issue: Issue): Problem[] {
+function problemsOf(issue: Issue): Problem[] {
   const { path, message } = issue;
   if (issue.code === 'invalid_key')
     return [{ path, message: issue.issues[0]?.message ?? message, inKey: true }];
@@ -144,4 +153,21 @@ export function problemsOf(issue: Issue): Problem[] {
     message: lines[index] ?? message,
     inKey: true,
   }));
+}
+
+/** Where names belong, a `type: file` shows that the name was left out, and each option was taken for a component. */
+const showsNoName = (issue: Issue): boolean =>
+  issue.code === 'invalid_type' &&
+  issue.expected === 'object' &&
+  issue.path.at(-1) === 'type' &&
+  typeof issue.input === 'string';
+
+export function problemsIn(issues: readonly Issue[]): Problem[] {
+  const parentOf = ({ path }: Issue): string => formatPath(path.slice(0, -1));
+  const nameless = new Set(issues.filter(showsNoName).map(parentOf));
+  return issues.flatMap((issue) => {
+    if (!showsNoName(issue)) return nameless.has(parentOf(issue)) ? [] : problemsOf(issue);
+    const message = 'a name is missing: put these options under one of your choice, such as "main:"';
+    return [{ path: issue.path, message, inKey: true }];
+  });
 }

@@ -1,7 +1,8 @@
 // `${env:NAME}` and `${file:PATH}`. What they stand for may be secret, so no message shows it.
 import { resolve } from 'node:path';
 import { codeOf, describeError } from '../platform/errors.ts';
-import { readText } from './read-text.ts';
+import { readText, requireDecoded } from '../platform/read-text.ts';
+import { meantPath } from './paths.ts';
 
 const REFERENCE = /\$(\$?)\{\s*(env|file)\s*:([^{}]*)\}/gi;
 
@@ -23,7 +24,7 @@ function fromEnvironment(argument: string): string {
 
 function fromFile(path: string): string {
   try {
-    return readText(path).replace(/\r?\n$/, '');
+    return requireDecoded(readText(path)).replace(/\r?\n$/, '');
   } catch (error) {
     // oxlint-disable-next-line preserve-caught-error -- the cause is already in the message
     throw new Error(
@@ -38,16 +39,21 @@ export function expand(written: string, baseDir: string): Expansion {
   const text = written.replaceAll(REFERENCE, (reference, escape: string, kind: string, argument: string) => {
     if (escape) return reference.slice(1);
     const isFile = kind.toLowerCase() === 'file';
-    const value = isFile ? fromFile(resolve(baseDir, argument.trim())) : fromEnvironment(argument);
+    const value = isFile ? fromFile(resolve(baseDir, meantPath(argument))) : fromEnvironment(argument);
     values.set(reference, value);
     return value;
   });
   return { written, text, values };
 }
 
-/** A `${...}` that is not a reference, such as the shell's `${HOME}` or Log4j's `${sys:dir}`. */
+/** The references in a value, as they are written. */
+export function referencesIn(written: string): string[] {
+  return [...written.matchAll(REFERENCE)].flatMap(([reference, escape]) => (escape ? [] : reference));
+}
+
+/** What only looks like a reference, such as the shell's `$HOME` and `${HOME}`, or Log4j's `${sys:dir}`. */
 export function foreignReferenceIn(written: string): string | undefined {
-  return /\$\{[^{}]*\}?/.exec(written.replaceAll(REFERENCE, ''))?.[0];
+  return /\$\{[^{}]*\}?|(?<=^|\/)\$[A-Z_][A-Z\d_]*/.exec(written.replaceAll(REFERENCE, ''))?.[0];
 }
 
 /** A message about an expanded value. It could quote any part of that value, so only its verdict is kept. */

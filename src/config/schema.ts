@@ -1,13 +1,25 @@
 import * as z from 'zod';
+import { accountOptions } from '../accounts/options.ts';
+import { execAppenderOptions } from '../appenders/exec/options.ts';
 import { fileAppenderOptions } from '../appenders/file/options.ts';
 import { moduleAppenderOptions } from '../appenders/module/options.ts';
 import { stdoutAppenderOptions } from '../appenders/stdout/options.ts';
+import { streamAppenderOptions } from '../appenders/stream/options.ts';
+import { tableAppenderOptions } from '../appenders/table/options.ts';
 import { stepOptions } from '../flows/options.ts';
+import { forwarderNotifications } from '../notifications/options.ts';
 import { checkedBy, commonOptions, duration, listOf, parsedBy } from '../platform/options.ts';
 import { parseSchedule } from '../platform/schedule.ts';
 import { timeZoneNamed } from '../platform/time-zone.ts';
+import { changelogSourceOptions } from '../sources/changelog/options.ts';
 import { fileSourceOptions } from '../sources/file/options.ts';
+import { logstoreSourceOptions } from '../sources/logstore/options.ts';
 import { stdinSourceOptions } from '../sources/stdin/options.ts';
+import { streamSourceOptions } from '../sources/stream/options.ts';
+import { syncSourceOptions } from '../sources/sync/options.ts';
+import { collectionTaskOptions } from '../sync/collection/options.ts';
+import { mirrorTaskOptions } from '../sync/mirror/options.ts';
+import { consoleOptions, metricsOptions } from './console-options.ts';
 
 /** Names become parts of state paths and of `FORWARDER/APPENDER`, so they hold nothing that either would misread. */
 const name = z
@@ -17,12 +29,24 @@ const name = z
     'a name is up to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit',
   );
 
-export const sourceOptions = z.discriminatedUnion('type', [fileSourceOptions, stdinSourceOptions]);
+export const taskOptions = z.discriminatedUnion('type', [mirrorTaskOptions, collectionTaskOptions]);
+
+export const sourceOptions = z.discriminatedUnion('type', [
+  fileSourceOptions,
+  stdinSourceOptions,
+  syncSourceOptions,
+  changelogSourceOptions,
+  logstoreSourceOptions,
+  streamSourceOptions,
+]);
 
 export const appenderOptions = z.discriminatedUnion('type', [
   fileAppenderOptions,
   stdoutAppenderOptions,
   moduleAppenderOptions,
+  execAppenderOptions,
+  tableAppenderOptions,
+  streamAppenderOptions,
 ]);
 
 export const flowOptions = z.array(stepOptions);
@@ -40,6 +64,9 @@ export const forwarderOptions = z
       .record(name, appenderOptions)
       .refine((appenders) => Object.keys(appenders).length > 0, 'add at least one appender')
       .describe('Where records go, by name. Each appender gets every record and keeps its own position.'),
+    notifications: forwarderNotifications
+      .optional()
+      .describe('Alerts about finished archives and failing appenders.'),
   })
   .describe('Sends the records of its sources to its appenders.');
 
@@ -55,6 +82,16 @@ export const configSchema = z
     shutdownTimeout: duration
       .prefault('20s')
       .describe('How long a stop may go on forwarding what local sources already hold.'),
+    console: consoleOptions.optional(),
+    metrics: metricsOptions.optional(),
+    accounts: z
+      .record(z.string().min(1).max(200), accountOptions)
+      .default({})
+      .describe('Connections to other hosts and services, by name.'),
+    syncTasks: z
+      .record(name, taskOptions)
+      .default({})
+      .describe('Work that copies files between hosts, by name.'),
     sources: z.record(name, sourceOptions).default({}).describe('Where records come from, by name.'),
     flows: z
       .record(name, flowOptions)
@@ -67,6 +104,7 @@ export const configSchema = z
   })
   .describe('A Skidway configuration.');
 
+export type TaskOptions = z.output<typeof taskOptions>;
 export type SourceOptions = z.output<typeof sourceOptions>;
 export type AppenderOptions = z.output<typeof appenderOptions>;
 export type ForwarderOptions = z.output<typeof forwarderOptions>;

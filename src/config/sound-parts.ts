@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { type Account, accountOptions } from '../accounts/options.ts';
 import type { Step } from '../flows/options.ts';
 import { listOf } from '../platform/options.ts';
 import {
@@ -7,6 +8,8 @@ import {
   flowOptions,
   type SourceOptions,
   sourceOptions,
+  type TaskOptions,
+  taskOptions,
 } from './schema.ts';
 
 /** Of an appender with problems, only the name of its flow is known. */
@@ -18,8 +21,10 @@ export interface ForwarderPart {
   appenders: Record<string, AppenderPart>;
 }
 
-/** A configuration in which a source or flow that has problems of its own is undefined. */
+/** A configuration in which a component that has problems of its own is undefined. */
 export interface Parts {
+  accounts: Record<string, Account | undefined>;
+  syncTasks: Record<string, TaskOptions | undefined>;
   sources: Record<string, SourceOptions | undefined>;
   flows: Record<string, Step[] | undefined>;
   forwarders: Record<string, ForwarderPart | undefined>;
@@ -36,7 +41,13 @@ export function soundPartsOf(data: unknown): Promise<Parts> {
     appenders: z.record(z.string(), z.union([appenderOptions, anyAppender])).catch({}),
   });
   return z
-    .object({ sources: named(sourceOptions), flows: named(flowOptions), forwarders: named(forwarder) })
-    .catch({ sources: {}, flows: {}, forwarders: {} })
+    .object({
+      accounts: named(accountOptions),
+      syncTasks: named(taskOptions),
+      sources: named(sourceOptions),
+      flows: named(flowOptions),
+      forwarders: named(forwarder),
+    })
+    .catch({ accounts: {}, syncTasks: {}, sources: {}, flows: {}, forwarders: {} })
     .parseAsync(data);
 }

@@ -1,6 +1,7 @@
 // Makes data as people type it into data as the schemas expect it.
 import type { Issue } from './issues.ts';
-import { isMap, type Problem } from './problems.ts';
+import { isPathOption, meantPath } from './paths.ts';
+import { isMap, type Problem } from '../platform/problems.ts';
 
 const MAX_DEPTH = 32;
 const MAX_VALUES = 500_000;
@@ -14,8 +15,11 @@ const BOOLEANS = new Map([
 const keepsEmpty = (path: PropertyKey[]): boolean =>
   path.length > 1 && (path[0] === 'flows' || (path[4] === 'options' && path.length > 5));
 
+const classOf = (value: object): string => Object.prototype.toString.call(value).slice(8, -1);
+
 const isComponentType = (path: PropertyKey[]): boolean =>
-  path[0] === 'sources' ? path[2] === 'type' : path[0] === 'forwarders' && path[4] === 'type';
+  path.at(-1) === 'type' &&
+  (path.includes('notifications') || path.length === (path[0] === 'forwarders' ? 5 : 3));
 
 /**
  * A copy that shares nothing, in which empty values are unset. Their keys stay, so that a misspelt one is still
@@ -32,8 +36,14 @@ export function tidy(data: unknown): { data: unknown; problems: Problem[] } {
     if (path.at(-1) === '__proto__') problems.push({ path, message: 'this name is reserved', inKey: true });
     else if (path.length > MAX_DEPTH)
       problems.push({ path, message: `nested more than ${MAX_DEPTH} levels deep` });
+    // A bare `console:` asks for one with its defaults.
+    else if (value === null && path.length === 1 && path[0] === 'console') return {};
     else if (isComponentType(path) && typeof value === 'string') return value.trim().toLowerCase();
+    else if (typeof value === 'string' && isPathOption(path)) return meantPath(value) || undefined;
     else if (Array.isArray(value)) return value.map((item, index) => copy(item, [...path, index]));
+    // A program can pass a promise or a RegExp, which would be taken for a map with no keys.
+    else if (isMap(value) && classOf(value) !== 'Object')
+      problems.push({ path, message: `a ${classOf(value)} cannot stand here: give plain data` });
     else if (isMap(value)) {
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [key, copy(item, [...path, key])]),

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
+import { complete } from './complete.ts';
 import { crossCheck } from './cross-checks.ts';
-import { leavesOf, problemsOf, wordIssue } from './issues.ts';
-import { errorListing, type Problem } from './problems.ts';
+import { leavesOf, problemsIn, wordIssue } from './issues.ts';
+import { errorListing, type Problem } from '../platform/problems.ts';
 import { type Config, configSchema } from './schema.ts';
 import { soundPartsOf } from './sound-parts.ts';
 import { convertAt, tidy } from './tidy.ts';
@@ -21,17 +22,19 @@ export async function validate(
   for (let pass = 1; ; pass++) {
     const result = await configSchema.safeParseAsync(data, { error: wordIssue, reportInput: true });
     if (result.success) {
-      const problems = crossCheck(result.data, baseDir);
-      if (problems.length > 0) return { problems };
-      return {
-        config: { ...result.data, baseDir, stateDir: resolve(baseDir, result.data.stateDir) },
-        problems,
-      };
+      const crossed = crossCheck(result.data, baseDir);
+      if (crossed.length > 0) return { problems: crossed };
+      const { config, problems } = await complete({
+        ...result.data,
+        baseDir,
+        stateDir: resolve(baseDir, result.data.stateDir),
+      });
+      return problems.length > 0 ? { problems } : { config, problems };
     }
     const issues = result.error.issues.flatMap(leavesOf);
     const conversions = issues.filter((issue) => pass < MAX_PASSES && convertAt(data, issue));
     if (conversions.length === 0) {
-      return { problems: [...issues.flatMap(problemsOf), ...crossCheck(await soundPartsOf(data), baseDir)] };
+      return { problems: [...problemsIn(issues), ...crossCheck(await soundPartsOf(data), baseDir)] };
     }
   }
 }

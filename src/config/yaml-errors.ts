@@ -40,7 +40,8 @@ export function quotingHint(line: string): string | undefined {
 }
 
 export function explainYamlError(error: YAMLError, line: string): string {
-  const message = error.message.charAt(0).toLowerCase() + error.message.slice(1, 200);
+  // After a colon the parser quotes the text, which may be a password.
+  const message = error.message.charAt(0).toLowerCase() + error.message.slice(1, 200).split(': ')[0]!;
   if (line.startsWith('```'))
     return 'remove this line: ``` belongs to the page that the text was copied from';
   if (line.includes('\u00A0')) return 'this line holds a no-break space: type an ordinary one in its place';

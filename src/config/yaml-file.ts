@@ -1,19 +1,34 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { isAlias, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Alias, Document, Node, Pair, Scalar, YAMLMap } from 'yaml';
 import { describeError } from '../platform/errors.ts';
-import { formatPath, type Problem } from './problems.ts';
+import { formatPath, type Problem } from '../platform/problems.ts';
+import { requireDecoded } from '../platform/read-text.ts';
+import { isPathOption } from './paths.ts';
 import { expand, type Expansion, foreignReferenceIn, messageAbout, withoutValues } from './references.ts';
-import { suggestion } from './suggest.ts';
+import { suggestion } from '../platform/suggest.ts';
 import { explainYamlError, isContained, quotingHint } from './yaml-errors.ts';
 
 const MAX_ALIASES = 1000;
 
-/** Under these keys a `${...}` that is no reference is a mistake; elsewhere it can be a regex's group. */
-const PATH_KEYS = new Set(['stateDir', 'paths', 'exclude', 'rotatedPaths', 'fileName', 'filePattern']);
+/** With no space after its colon, a key and its value are one piece of text, which a message would quote. */
+const RUN_TOGETHER = /((?:pass(?:word|phrase)|secret\w*|token|seed|key):\u00A0?)[^\s"]+/gi;
 
+const blanked = (text: string): string => text.replaceAll(RUN_TOGETHER, '$1...');
 const keyOf = (pair: Pair): string => String(isScalar(pair.key) ? pair.key.value : pair.key);
 const isMerge = (pair: Pair): boolean => isScalar(pair.key) && pair.key.source === '<<';
 const startOf = (node: unknown): number => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
+
+export interface PlacedProblem {
+  readonly line: number;
+  readonly column: number;
+  /** The option that it is about. A mistake of syntax has none. */
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+export function describeProblem({ line, column, path, message }: PlacedProblem): string {
+  return `${line}:${column}: ${path.length > 0 ? `${formatPath(path)}: ` : ''}${message}`;
+}
 
 /** A configuration file's data, and the problems found in it by their positions. */
 export class YamlFile {
@@ -24,7 +39,7 @@ export class YamlFile {
   readonly #document: Document;
   readonly #targets = new Map<Alias, Node>();
   readonly #expansions = new Map<unknown, Expansion>();
-  readonly #problems: { offset: number; message: string }[] = [];
+  readonly #problems: { offset: number; path?: PropertyKey[]; message: string }[] = [];
   /** Lines that could not be read. Whatever else seems wrong on them follows from that. */
   readonly #brokenLines = new Set<number>();
 
@@ -40,7 +55,10 @@ export class YamlFile {
       uniqueKeys: false,
     });
     const errors = [...this.#document.errors, ...this.#document.warnings];
-    for (const error of errors) this.#markBroken(error.pos[0], (line) => explainYamlError(error, line));
+    // A tab upsets the indentation of the sound lines around it.
+    const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
+    for (const error of tabs.length > 0 ? tabs : errors)
+      this.#markBroken(error.pos[0], (line) => explainYamlError(error, line));
     if (errors.every(isContained) && this.#readNodes(baseDir)) this.data = this.#toData();
   }
 
@@ -55,17 +73,24 @@ export class YamlFile {
     const safe = expansion?.text
       ? messageAbout(expansion, message)
       : withoutValues(message, this.#expansions.values());
-    this.#problems.push({ offset, message: path.length > 0 ? `${formatPath(path)}: ${safe}` : safe });
+    this.#problems.push({ offset, path, message: safe });
   }
 
-  /** Each problem as `LINE:COLUMN: MESSAGE`, from the top down. */
-  problems(): string[] {
+  /** From the top down. */
+  problems(): PlacedProblem[] {
     return this.#problems
       .toSorted((a, b) => a.offset - b.offset)
-      .map(({ offset, message }) => {
+      .map(({ offset, path = [], message }) => {
         const { line, col } = this.#lines.linePos(offset);
-        return `${line}:${col}: ${message}`;
+        const safePath = path.map((key) => (typeof key === 'string' ? blanked(key) : key));
+        return { line, column: col, path: safePath, message: blanked(message) };
       });
+  }
+
+  /** Where the value at `path` is written, through aliases and merges. Line ends count as one character. */
+  rangeOf(path: readonly PropertyKey[]): readonly [start: number, end: number, ...number[]] | undefined {
+    const { value, found } = this.#locate(path);
+    return found && isNode(value) ? (value.range ?? undefined) : undefined;
   }
 
   #markBroken(offset: number, explain: (line: string) => string): void {
@@ -88,10 +113,7 @@ export class YamlFile {
         }
         if (node.anchor) anchors.set(node.anchor, node);
         if (isMap(node)) this.#checkKeys(node);
-        if (isScalar(node) && role !== 'key') {
-          const pair = ancestors.findLast((ancestor): ancestor is Pair => 'key' in ancestor);
-          this.#readScalar(node, pair !== undefined && PATH_KEYS.has(keyOf(pair)), baseDir);
-        }
+        if (isScalar(node)) this.#readScalar(node, role === 'key', ancestors, baseDir);
       },
     });
     return aliasesHold;
@@ -107,7 +129,7 @@ export class YamlFile {
       if (target) return `*${alias.source} stands inside the value that it names`;
       const advice =
         anchors.size > 0 ? suggestion(alias.source, [...anchors.keys()]) : 'if it is text, quote it';
-      return quotingHint(line) ?? `there is no anchor &${alias.source} above this line: ${advice}`;
+      return quotingHint(line) ?? `there is no such anchor above this line: ${advice}`;
     });
     return false;
   }
@@ -125,19 +147,25 @@ export class YamlFile {
     }
   }
 
-  #readScalar(scalar: Scalar, isPath: boolean, baseDir: string): void {
+  #readScalar(scalar: Scalar, isKey: boolean, ancestors: readonly unknown[], baseDir: string): void {
     // As numbers, 007 and 1.10 would lose digits. They are converted later if a number is wanted.
     if (typeof scalar.value === 'number' && String(scalar.value) !== scalar.source)
       scalar.value = scalar.source;
     const written = scalar.value;
     if (typeof written !== 'string') return;
     try {
-      if (written.includes('\uFFFD')) throw new Error('this is not valid UTF-8: save the file as UTF-8');
+      requireDecoded(written);
+      if (isKey) return;
       if (scalar.type === 'PLAIN' && /^[“‘„].*[”’“]$/.test(written)) {
         throw new Error(`YAML takes curly quotes for part of the value: type straight ones (" or ')`);
       }
-      if (!written.includes('${')) return;
-      const foreign = isPath ? foreignReferenceIn(written) : undefined;
+      if (!written.includes('$')) return;
+      const keys = ancestors
+        .filter(isPair)
+        .filter((pair) => !isMerge(pair))
+        .map(keyOf);
+      // Outside a path, a `${...}` can be a regex's group.
+      const foreign = isPathOption(keys) ? foreignReferenceIn(written) : undefined;
       if (foreign) throw new Error(`"${foreign}" is not a reference: write \${env:NAME} or \${file:PATH}`);
       const expansion = expand(written, baseDir);
       scalar.value = expansion.text;

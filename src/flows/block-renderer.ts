@@ -1,6 +1,6 @@
 // The fast path: when only the message differs from record to record, a batch is rendered without decoding it.
 import { ByteSink } from '../framing/kernel/byte-sink.ts';
-import { lineEnds, MAX_ARGUMENT_BYTES, wrapLines } from '../framing/kernel/index.ts';
+import { lineEnds, MAX_ARGUMENT_BYTES, wrapRecords } from '../framing/kernel/index.ts';
 import { newEntry, readerOf, textOf } from '../layout/entry.ts';
 import type { Renderer } from '../pipeline/rendering.ts';
 import type { Plan } from './record-renderer.ts';
@@ -8,7 +8,7 @@ import type { Plan } from './record-renderer.ts';
 /** Gives nothing if the plan needs more than that. The records must have no details that the plan reads. */
 export function blockRenderer({ layout, encoding, thread }: Plan): Renderer['render'] | undefined {
   const { affixes } = layout;
-  if (affixes === undefined || encoding.routeBy?.includes('message')) return undefined;
+  if (affixes === undefined || encoding.columns || encoding.routeBy?.includes('message')) return undefined;
   const routeReaders = encoding.routeBy?.map(readerOf);
 
   return (records, arrivalMs, scratch) => {
@@ -27,9 +27,8 @@ export function blockRenderer({ layout, encoding, thread }: Plan): Renderer['ren
 
     const [prefix, suffix] = [Buffer.from(before), Buffer.from(after)];
     const sink = new ByteSink(scratch);
-    if (records.ends === undefined && prefix.length + suffix.length <= MAX_ARGUMENT_BYTES) {
-      wrapLines(records.bytes, prefix, suffix, sink);
-    } else wrapRecords(records.bytes, ends ?? lineEnds(records.bytes), prefix, suffix, sink);
+    if (prefix.length + suffix.length <= MAX_ARGUMENT_BYTES) wrapRecords(records, prefix, suffix, sink);
+    else wrapOneByOne(records.bytes, ends ?? lineEnds(records.bytes), prefix, suffix, sink);
     const growth = prefix.length + suffix.length - 1;
     return {
       bytes: sink.bytes(),
@@ -39,7 +38,13 @@ export function blockRenderer({ layout, encoding, thread }: Plan): Renderer['ren
   };
 }
 
-function wrapRecords(bytes: Buffer, ends: Uint32Array, prefix: Buffer, suffix: Buffer, sink: ByteSink): void {
+function wrapOneByOne(
+  bytes: Buffer,
+  ends: Uint32Array,
+  prefix: Buffer,
+  suffix: Buffer,
+  sink: ByteSink,
+): void {
   let start = 0;
   for (const end of ends) {
     sink.append(prefix);

@@ -1,6 +1,6 @@
 import { dateTokens, escapeRegex, MONTHS, WEEKDAYS, type DateToken } from '../layout/date-pattern.ts';
 import { instantOf, type TimeZone } from '../platform/time-zone.ts';
-import { offsetMsOf, startOfDate, timeOfDayMs, withinRange } from './instant.ts';
+import { offsetMsOf, startOfDate, timeOfDayMs, withinRange } from '../platform/instant.ts';
 
 /** `nowMs` supplies the year, or the whole date, that a pattern leaves out. */
 export type DateParser = (text: string, nowMs: number) => number | undefined;

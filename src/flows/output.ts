@@ -1,13 +1,13 @@
 import { ByteSink } from '../framing/kernel/byte-sink.ts';
 import type { Rendered } from '../pipeline/rendering.ts';
-import type { Oddity } from './messages.ts';
-import { writeKeepingBytes } from './raw-bytes.ts';
+import type { Oddity } from '../framing/messages.ts';
+import { writeKeepingBytes } from '../framing/raw-bytes.ts';
 
 /** Large enough to spread the cost of a write, and small enough to be gone before the next garbage collection. */
 const PIECE_LENGTH = 16 * 1024;
 
 /** Encodes printed records. Those from ASCII messages are joined and encoded a piece at a time. */
-class Section {
+export class Section {
   readonly sink: ByteSink;
   /** For the records in the piece, these assume that it is ASCII. */
   readonly ends: number[] = [];

@@ -4,6 +4,7 @@ import { BLOCK_BYTES, LARGE_BLOCK_BYTES } from '../pipeline/batch.ts';
 import type { Encoding, Renderer } from '../pipeline/rendering.ts';
 import { timeZoneNamed } from '../platform/time-zone.ts';
 import { blockRenderer } from './block-renderer.ts';
+import { objectStages } from './objects.ts';
 import type { Step } from './options.ts';
 import { recordRenderer, type Plan } from './record-renderer.ts';
 import { sifted, siftingOf } from './sifting.ts';
@@ -24,7 +25,23 @@ export interface Recipe {
 
 const SLICE_BYTES = 64 * 1024;
 
-export async function compileRecipe({
+export async function compileRecipe(recipe: Recipe): Promise<Renderer> {
+  const whole = await compileToEncoding(recipe);
+  const setsNothing = recipe.steps.every(
+    ({ filter, drop, sample, mask }) => filter ?? drop ?? sample ?? mask,
+  );
+  if (!recipe.encoding.takesMessages || !setsNothing) return whole;
+  const bare = await compileToEncoding({ ...recipe, encoding: { layout: '%m%n' } });
+  return {
+    ...whole,
+    render: (records, arrivalMs, scratch) =>
+      records.details || records.objectTimes
+        ? whole.render(records, arrivalMs, scratch)
+        : { ...bare.render(records, arrivalMs, scratch), isMessages: true },
+  };
+}
+
+async function compileToEncoding({
   steps,
   encoding,
   timeZone,
@@ -33,23 +50,41 @@ export async function compileRecipe({
 }: Recipe): Promise<Renderer> {
   const zone = timeZoneNamed(timeZone);
   const layout = compileLayout(encoding.layout, zone);
-  const wanted = allOf([layout.reads, encoding.routeBy ?? [], encoding.timestamps ? ['timestamp'] : []]);
+  const form = encoding.columns && (await import('./column-form.ts')).columnForm(encoding.columns, steps);
+  const wanted = allOf([
+    (form ?? layout).reads,
+    encoding.routeBy ?? [],
+    encoding.timestamps ? ['timestamp'] : [],
+  ]);
   const stages = await compileStages(steps, { wanted, zone, baseDir });
   const guarded = [layout, ...stages].some((part) => part.guarded);
   const couldRunAway = layout.guarded || stages.some((stage) => stage.guarded && !stage.linear);
   const guard = couldRunAway ? new (await import('./guard.ts')).Guard() : undefined;
-  const plan: Plan = { layout, encoding, thread: forwarder, guard };
+  const plan: Plan = { layout, encoding, thread: forwarder, guard, form };
 
   const byRecord = recordRenderer(stages, plan);
   const sifting = siftingOf(stages);
   const byBlock = sifting.rest.length === 0 ? blockRenderer(plan) : undefined;
   // A deadline is dear to set, and with routes each slice is one more write to each file.
   const sliceBytes = encoding.routeBy ? Infinity : guard ? BLOCK_BYTES : SLICE_BYTES;
-  const forLines = sifted(sifting, byBlock ?? inSlices(recordRenderer(sifting.rest, plan), sliceBytes));
-  const forMultiline = (stages.length === 0 && byBlock) || byRecord;
+  const bySpans =
+    sifting.rest[0]?.cutter &&
+    (await import('./spans/splicer.ts')).splicingRenderer(sifting.rest, plan, zone);
+  const forLines = sifted(
+    sifting,
+    byBlock ?? inSlices(bySpans ?? recordRenderer(sifting.rest, plan), sliceBytes),
+  );
+  const withoutSteps = stages.length === 0 ? byBlock : undefined;
+  const forMultiline = withoutSteps ?? inSlices(byRecord, sliceBytes);
   const onlyMessage =
     wanted !== 'all' && wanted.every((name) => name === 'message' || ORIGIN_NAMES.includes(name));
-  const forDetails = onlyMessage ? forMultiline : byRecord;
+  const forDetails = (onlyMessage && withoutSteps) || byRecord;
+  // Compiled at its first use, as most forwarders have no such source.
+  let forObjects = onlyMessage ? withoutSteps : undefined;
+  const compileForObjects = (): Renderer['render'] => {
+    const render = recordRenderer(objectStages(steps, stages, { wanted, zone, baseDir }), plan);
+    return inSlices(render, sliceBytes);
+  };
 
   return {
     cost: guarded ? 'guarded' : byBlock ? 'trivial' : 'heavy',
@@ -60,6 +95,7 @@ export async function compileRecipe({
           ? BLOCK_BYTES
           : LARGE_BLOCK_BYTES / 2,
     render(records, arrivalMs, scratch) {
+      if (records.objectTimes) return (forObjects ??= compileForObjects())(records, arrivalMs, scratch);
       const render = records.details ? forDetails : records.ends ? forMultiline : forLines;
       return render(records, arrivalMs, scratch);
     },

@@ -1,13 +1,15 @@
 // The general path: each record becomes an entry, passes the stages and is printed.
-import { hasUnreadTime, readerOf, textOf } from '../layout/entry.ts';
+import { messagesOf, type Oddity } from '../framing/messages.ts';
+import { type Entry, hasUnreadTime, readerOf, textOf } from '../layout/entry.ts';
 import type { Layout } from '../layout/layout.ts';
-import { unrolled } from '../layout/unrolled.ts';
+import type { Records } from '../pipeline/batch.ts';
 import type { Encoding, Rendered, Renderer } from '../pipeline/rendering.ts';
 import { describeError } from '../platform/errors.ts';
+import { entryAt } from './entries.ts';
 import type { Guard } from './guard.ts';
-import { entryAt, messagesOf } from './messages.ts';
 import { Output, type Printed } from './output.ts';
 import type { Stage } from './stage.ts';
+import { allStages } from './stages.ts';
 
 export interface Plan {
   readonly layout: Layout;
@@ -15,16 +17,34 @@ export interface Plan {
   readonly thread: string;
   /** Present if the layout or a stage could run away. */
   readonly guard: Guard | undefined;
+  /** Present if the records become something other than the layout's text. */
+  readonly form?: Form<unknown> | undefined;
+}
+
+/** What becomes of the records that pass. */
+export interface Form<Item> {
+  /** `input` is the message before any step. */
+  itemOf(entry: Entry, input: string, records: Records): Item;
+  begin(
+    records: Records,
+    scratch: Buffer,
+  ): { add(item: Item, oddity: Oddity | undefined, index: number): void; finish(): Rendered };
+}
+
+export function textForm({ layout, encoding }: Plan): Form<Printed> {
+  const routeReaders = encoding.routeBy?.map(readerOf);
+  return {
+    itemOf(entry) {
+      const route = routeReaders?.map((read) => textOf(read(entry)));
+      return { text: layout.print(entry), timestamp: entry.timestamp, route };
+    },
+    begin: (_, scratch) => new Output(scratch, routeReaders !== undefined, encoding.timestamps === true),
+  };
 }
 
 export function recordRenderer(stages: readonly Stage[], plan: Plan): Renderer['render'] {
-  const { layout, encoding, thread, guard } = plan;
-  const passes = unrolled(
-    stages.map((stage) => stage.apply),
-    (apply) => `${apply}(entry)`,
-    '&&',
-  ) as Stage['apply'];
-  const routeReaders = encoding.routeBy?.map(readerOf);
+  const { thread, guard, form = textForm(plan) } = plan;
+  const passes = allStages(stages);
 
   return (records, arrivalMs, scratch) => {
     const { texts, oddities } = messagesOf(records);
@@ -32,14 +52,12 @@ export function recordRenderer(stages: readonly Stage[], plan: Plan): Renderer['
     const unparsed = new Set<number>();
     const failures = new Map<number, string>();
 
-    const print = (index: number): Printed | undefined => {
+    const print = (index: number): unknown => {
       try {
         const entry = entryAt(records, index, texts[index]!, arrivalMs, thread);
         const kept = passes(entry);
         if (entry.unparsed || (kept && hasUnreadTime(entry))) unparsed.add(index);
-        if (!kept) return undefined;
-        const route = routeReaders?.map((read) => textOf(read(entry)));
-        return { text: layout.print(entry), timestamp: entry.timestamp, route };
+        return kept ? form.itemOf(entry, texts[index]!, records) : undefined;
       } catch (error) {
         failures.set(index, describeError(error));
         return undefined;
@@ -47,10 +65,10 @@ export function recordRenderer(stages: readonly Stage[], plan: Plan): Renderer['
     };
 
     const gather = (printedAt: typeof print): Rendered => {
-      const output = new Output(scratch, routeReaders !== undefined, encoding.timestamps === true);
+      const output = form.begin(records, scratch);
       for (let index = 0; index < texts.length; index++) {
         const printed = printedAt(index);
-        if (printed !== undefined) output.add(printed, oddities.get(index));
+        if (printed !== undefined) output.add(printed, oddities.get(index), index);
       }
       return output.finish();
     };

@@ -4,7 +4,7 @@ import { RegExpParser, visitRegExpAST, type AST } from '@eslint-community/regexp
 const MAX_REQUIRED_TEXTS = 12;
 const MAX_SHORT_REPEAT = 32;
 
-function syntaxOf(regex: RegExp): AST.Pattern {
+export function syntaxOf(regex: RegExp): AST.Pattern {
   return new RegExpParser().parsePattern(regex.source, 0, regex.source.length, { unicode: regex.unicode });
 }
 
@@ -76,7 +76,7 @@ function ungrouped(element: AST.Element): AST.Element[] {
   return only === undefined || other !== undefined ? [element] : only.elements.flatMap(ungrouped);
 }
 
-function isOneCharacter({ type, raw }: AST.Element): boolean {
+export function isOneCharacter({ type, raw }: AST.Element): boolean {
   // A lone backslash, as in `\c1`, is no regex by itself.
   return raw !== '\\' && (type === 'Character' || type === 'CharacterClass' || type === 'CharacterSet');
 }

@@ -1,17 +1,22 @@
 import type { Entry, Names } from '../layout/entry.ts';
 import type { TimeZone } from '../platform/time-zone.ts';
+import type { Cutter } from './spans/cutter.ts';
 
 /** A compiled step. */
 export interface Stage {
   /** Changes the entry in place. False leaves the record out. It keeps nothing from one call to the next. */
   readonly apply: (entry: Entry) => boolean;
   readonly reads: Names;
+  /** The names that it may set or remove. When absent, it may change anything. */
+  readonly changes?: readonly string[];
   /** Whether it runs a user's regex or code, or anything else that a record could make slow. */
   readonly guarded?: boolean;
   /** Whether it is guarded, but proven to take linear time, so that it can do without a deadline. */
   readonly linear?: boolean;
   /** Present on stages that change nothing, and whose verdict can be had, or narrowed, from the bytes alone. */
   readonly sieve?: Sieve;
+  /** Present on stages that parse the message in a way that the kernel can follow. */
+  readonly cutter?: Cutter | undefined;
 }
 
 export interface Sieve {

@@ -1,4 +1,5 @@
 import { allOf, type Names } from '../layout/entry.ts';
+import { unrolled } from '../layout/unrolled.ts';
 import type { Step } from './options.ts';
 import type { Stage, StageContext } from './stage.ts';
 
@@ -12,6 +13,12 @@ export async function compileStages(steps: readonly Step[], context: StageContex
     wanted = allOf([wanted, stage.reads]);
   }
   return stages;
+}
+
+/** Applies the stages in turn, until one leaves the record out. */
+export function allStages(stages: readonly Stage[]): Stage['apply'] {
+  const applies = stages.map((stage) => stage.apply);
+  return unrolled(applies, (apply) => `${apply}(entry)`, '&&') as Stage['apply'];
 }
 
 async function compileStage(step: Step, context: StageContext): Promise<Stage> {

@@ -1,13 +1,15 @@
 // Runs a recipe with no shortcuts, noting what each step does.
+import { messagesOf } from '../framing/messages.ts';
 import { hasUnreadTime, isoTime, jsonOf, readerOf, textOf, type Entry } from '../layout/entry.ts';
 import { compileLayout } from '../layout/layout.ts';
 import type { Records } from '../pipeline/batch.ts';
 import { describeError } from '../platform/errors.ts';
 import type { Fields } from '../platform/record.ts';
 import { timeZoneNamed } from '../platform/time-zone.ts';
-import { Guard } from './guard.ts';
-import { entryAt, messagesOf } from './messages.ts';
+import { entryAt } from './entries.ts';
+import { objectStages } from './objects.ts';
 import type { Recipe } from './recipe.ts';
+import type { Stage } from './stage.ts';
 import { compileStages } from './stages.ts';
 
 export type StepTrace = {
@@ -39,10 +41,11 @@ export async function compileTracer(
   const zone = timeZoneNamed(recipe.timeZone);
   const layout = compileLayout(encoding.layout, zone);
   const stages = await compileStages(steps, { wanted: 'all', zone, baseDir });
-  const guard = new Guard();
+  const [readObject, ...forObjects] = objectStages(steps, stages, { wanted: 'all', zone, baseDir });
+  const guard = new (await import('./guard.ts')).Guard();
 
-  const follow = (entry: Entry, trace: RecordTrace): void => {
-    for (const [index, stage] of stages.entries()) {
+  const follow = (entry: Entry, route: readonly Stage[], trace: RecordTrace): void => {
+    for (const [index, stage] of route.entries()) {
       const before = valuesOf(entry);
       entry.unparsed = false;
       const outcome = stage.apply(entry) ? 'kept' : 'dropped';
@@ -71,7 +74,9 @@ export async function compileTracer(
       };
       traces[index] = trace;
       try {
-        follow(entryAt(records, index, trace.input, arrivalMs, forwarder), trace);
+        const entry = entryAt(records, index, trace.input, arrivalMs, forwarder);
+        if (records.objectTimes) readObject!.apply(entry);
+        follow(entry, records.objectTimes ? forObjects : stages, trace);
       } catch (error) {
         trace.setAside = describeError(error);
       }

@@ -1,9 +1,9 @@
 // How steps put values into an entry by name, and take them out.
-import { pathOf, textOf, valueAt, type Entry, type Names, type Path } from '../layout/entry.ts';
+import { GIVEN, pathOf, textOf, valueAt, type Entry, type Names, type Path } from '../layout/entry.ts';
 import { unrolled } from '../layout/unrolled.ts';
 import type { Fields, FieldValue } from '../platform/record.ts';
 import type { TimeZone } from '../platform/time-zone.ts';
-import { readInstant } from './instant.ts';
+import { readInstant } from '../platform/instant.ts';
 import type { StageContext } from './stage.ts';
 
 export type Writer = (entry: Entry, value: FieldValue) => void;
@@ -17,15 +17,21 @@ function slotWriterOf(name: string, zone: TimeZone): Writer | undefined {
       };
     case 'level':
       return (entry, value) => {
-        if (value !== null) entry.level = textOf(value);
+        if (value === null) return;
+        entry.level = textOf(value);
+        entry.given |= GIVEN.level;
       };
     case 'logger':
       return (entry, value) => {
-        if (value !== null) entry.logger = textOf(value);
+        if (value === null) return;
+        entry.logger = textOf(value);
+        entry.given |= GIVEN.logger;
       };
     case 'thread':
       return (entry, value) => {
-        if (value !== null) entry.thread = textOf(value);
+        if (value === null) return;
+        entry.thread = textOf(value);
+        entry.given |= GIVEN.thread;
       };
     case 'timestamp':
       return (entry, value) => {

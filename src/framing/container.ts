@@ -14,11 +14,31 @@ interface Fragment {
 const CRI_HEAD = /^(\d{4}-\S{15,32}) (stdout|stderr) ([PF])(?::\S*)?(?: |$)/;
 const NON_ASCII = /[^\0-\x7F]/;
 
+const UTC_TIME = /^.{19}\.\d{3}\d*Z$/;
+const STREAM_FIELDS = { stdout: { stream: 'stdout' }, stderr: { stream: 'stderr' } };
+
+let lastSecond = { text: '', ms: Number.NaN };
+
+/** Lines mostly share their second with the one before, and reading a date costs more than all the rest of a line. */
+function timestampOf(time: string): number | undefined {
+  let ms: number;
+  if (UTC_TIME.test(time)) {
+    const text = time.slice(0, 19);
+    if (text !== lastSecond.text) lastSecond = { text, ms: Date.parse(`${text}.000Z`) };
+    ms = lastSecond.ms + Number(time.slice(20, 23));
+  } else ms = Date.parse(time);
+  return Number.isNaN(ms) ? undefined : ms;
+}
+
+function fieldsOf(stream: string): { stream: string } {
+  return stream === 'stdout' ? STREAM_FIELDS.stdout : stream === 'stderr' ? STREAM_FIELDS.stderr : { stream };
+}
+
 function criFragment(line: string): Fragment | undefined {
-  const [head, time = '', stream = '', tag] = CRI_HEAD.exec(line) ?? [];
-  return head === undefined
-    ? undefined
-    : { text: line.slice(head.length), time, stream, isLast: tag === 'F' };
+  const head = CRI_HEAD.exec(line);
+  return head
+    ? { text: line.slice(head[0].length), time: head[1]!, stream: head[2]!, isLast: head[3] === 'F' }
+    : undefined;
 }
 
 function dockerFragment(line: string): Fragment | undefined {
@@ -53,14 +73,10 @@ export function unwrap(lines: Buffer, format: ContainerFormat, maxBytes: number,
   let output = '';
   let used = 0;
   const emit = (text: string, from?: Fragment): void => {
-    const timestamp = Date.parse(from?.time ?? '');
     output += `${text}\n`;
     entries.ends.push(output.length);
     entries.linesUsed.push(-1);
-    entries.details.push({
-      ...(Number.isNaN(timestamp) ? {} : { timestamp }),
-      fields: from ? { stream: from.stream } : {},
-    });
+    entries.details.push(from ? { timestamp: timestampOf(from.time), fields: fieldsOf(from.stream) } : {});
   };
   const markClean = (): void => {
     if (unfinished.size === 0 && used > 0) entries.linesUsed[entries.ends.length - 1] = used;
@@ -69,7 +85,8 @@ export function unwrap(lines: Buffer, format: ContainerFormat, maxBytes: number,
   for (const line of lines.toString('latin1').split('\n').slice(0, -1)) {
     used += 1;
     const fragment = fragmentOf(line);
-    if (fragment) {
+    if (fragment?.isLast && unfinished.size === 0) emit(fragment.text, fragment);
+    else if (fragment) {
       let first = unfinished.get(fragment.stream);
       if (first && first.text.length + fragment.text.length > maxBytes) {
         emit(first.text, first);

@@ -24,6 +24,7 @@ export interface Framed {
   readonly splits: number;
 }
 
+const CR = 13;
 const LF = Buffer.of(10);
 
 /**
@@ -90,8 +91,8 @@ export class Framer {
 
   #frameLines(source: Buffer, encoding: TextEncoding, flush: boolean): Framed {
     let text = encoding.toUtf8(source);
-    // The source's bytes are needed below, to count back over the lines that are held.
-    if (this.joinsLines && text === source) text = Buffer.from(source);
+    // Stripping works in place, but the source's bytes are needed below, to count back over the lines that are held.
+    if (this.joinsLines && text === source && source.includes(CR)) text = Buffer.from(source);
     text = stripCarriageReturns(text);
     if (text.length > 0 && text.at(-1) !== 10) text = Buffer.concat([text, LF]);
     if (!this.joinsLines) return { bytes: text, used: source.length, splits: 0 };
@@ -108,7 +109,7 @@ export class Framer {
     }
     return {
       bytes: entries.bytes.subarray(0, entries.ends[count - 1] ?? 0),
-      ends: Uint32Array.from(entries.ends.slice(0, count)),
+      ends: new Uint32Array(entries.ends).subarray(0, count),
       details: entries.details?.slice(0, count),
       used,
       splits: count > 0 ? entries.splits : 0,

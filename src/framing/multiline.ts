@@ -1,26 +1,33 @@
-import { isAscii } from 'node:buffer';
 import { DeadlineExceeded, withDeadline } from '../platform/deadline.ts';
 import type { Entries } from './entries.ts';
+import { messagesOf } from './messages.ts';
 
 const DEADLINE_MS = 250;
+/** Strings are made of this many lines at a time, so that they are gone before the next garbage collection. */
+const LINES_AT_ONCE = 1024;
+
+function textsFrom({ bytes, ends }: Entries, first: number): readonly string[] {
+  const from = ends[first - 1] ?? 0;
+  const ownEnds = new Uint32Array(Math.min(ends.length - first, LINES_AT_ONCE));
+  for (let index = 0; index < ownEnds.length; index++) ownEnds[index] = ends[first + index]! - from;
+  return messagesOf({ bytes: bytes.subarray(from, from + ownEnds.at(-1)!), ends: ownEnds }).texts;
+}
 
 /** Which lines begin a record. A line on which the pattern twice runs out of time counts as one that does. */
-function findStarts({ bytes, ends }: Entries, start: RegExp): Uint8Array {
-  const starts = new Uint8Array(ends.length).fill(1);
-  const text = bytes.toString('latin1');
-  const isPlain = isAscii(bytes);
+function findStarts(lines: Entries, start: RegExp): Uint8Array {
+  const starts = new Uint8Array(lines.ends.length).fill(1);
   let line = 0;
   const test = (): void => {
-    for (; line < ends.length; line++) {
-      const [from, to] = [ends[line - 1] ?? 0, ends[line]! - 1];
-      const slice = text.slice(from, to);
-      const isDecoded = isPlain || !/[\x80-\xFF]/.test(slice);
-      starts[line] = Number(start.test(isDecoded ? slice : bytes.toString('utf8', from, to)));
+    while (line < starts.length) {
+      for (const text of textsFrom(lines, line)) {
+        starts[line] = start.test(text) ? 1 : 0;
+        line += 1;
+      }
     }
   };
-  for (let stuckAt = -1; line < ends.length; stuckAt = line) {
+  for (let stuckAt = -1; line < starts.length; stuckAt = line) {
     try {
-      withDeadline(DEADLINE_MS + bytes.length / 10_000, test);
+      withDeadline(DEADLINE_MS + lines.bytes.length / 10_000, test);
     } catch (error) {
       if (!(error instanceof DeadlineExceeded)) throw error;
       if (line === stuckAt) line += 1;
@@ -34,12 +41,13 @@ export function joinLines(lines: Entries, start: RegExp, maxBytes: number): Entr
   const starts = findStarts(lines, start);
   const joined = {
     ...lines,
-    ends: [] as number[],
-    linesUsed: [] as number[],
+    ends: new Uint32Array(starts.length),
+    linesUsed: new Int32Array(starts.length),
     details: lines.details && ([] as typeof lines.details),
   };
   let [recordStart, record] = [0, -1];
-  for (const [line, end] of lines.ends.entries()) {
+  for (let line = 0; line < starts.length; line++) {
+    const end = lines.ends[line]!;
     const isTooLong = starts[line] === 0 && line > 0 && end - 1 - recordStart > maxBytes;
     if (line === 0 || starts[line] === 1 || isTooLong) {
       record += 1;
@@ -50,5 +58,9 @@ export function joinLines(lines: Entries, start: RegExp, maxBytes: number): Entr
     joined.ends[record] = end;
     joined.linesUsed[record] = lines.linesUsed[line]!;
   }
-  return joined;
+  return {
+    ...joined,
+    ends: joined.ends.subarray(0, record + 1),
+    linesUsed: joined.linesUsed.subarray(0, record + 1),
+  };
 }

@@ -16,6 +16,8 @@ export interface Printer {
   readonly guarded?: boolean;
   /** What it prints, if that is plain text of the pattern. */
   readonly literal?: string;
+  /** The name whose value it prints, if it prints that as it is. */
+  readonly name?: string;
 }
 
 export interface PatternContext {
@@ -32,7 +34,7 @@ interface Converter {
   compile(options: readonly string[], context: PatternContext): Printer;
 }
 
-export const MESSAGE: Printer = { print: (entry) => entry.message, reads: ['message'] };
+export const MESSAGE: Printer = { print: (entry) => entry.message, reads: ['message'], name: 'message' };
 
 export const CONVERTERS: readonly Converter[] = [
   { names: ['m', 'msg', 'message'], usage: '%m{nolookups}', compile: ([option]) => message(option) },
@@ -49,7 +51,7 @@ export const CONVERTERS: readonly Converter[] = [
     names: ['p', 'level'],
     usage: '%p{WARN=Warning, length=1, lowerCase=true}',
     compile([options]) {
-      const level: Printer = { print: (entry) => entry.level, reads: ['level'] };
+      const level: Printer = { print: (entry) => entry.level, reads: ['level'], name: 'level' };
       return options ? mapped(level, remembered(levelLabeller(options))) : level;
     },
   },
@@ -57,14 +59,14 @@ export const CONVERTERS: readonly Converter[] = [
     names: ['c', 'logger'],
     usage: '%c{precision}',
     compile([precision]) {
-      const logger: Printer = { print: (entry) => entry.logger, reads: ['logger'] };
+      const logger: Printer = { print: (entry) => entry.logger, reads: ['logger'], name: 'logger' };
       return precision?.trim() ? mapped(logger, remembered(abbreviator(precision.trim()))) : logger;
     },
   },
   {
     names: ['t', 'tn', 'thread', 'threadName'],
     usage: '%t',
-    compile: () => ({ print: (entry) => entry.thread, reads: ['thread'] }),
+    compile: () => ({ print: (entry) => entry.thread, reads: ['thread'], name: 'thread' }),
   },
   { names: ['X', 'mdc', 'MDC', 'K', 'map', 'MAP'], usage: '%X{name}', compile: ([names]) => values(names) },
   {
@@ -156,7 +158,8 @@ function values(option = ''): Printer {
   }
   const readers = names.map(readerOf);
   const [read] = readers;
-  if (read && names.length === 1) return { print: (entry) => textOf(read(entry)), reads: names };
+  if (read && names.length === 1)
+    return { print: (entry) => textOf(read(entry)), reads: names, name: names[0] };
   return { print: (entry) => pairs(names, (_, index) => readers[index]?.(entry)), reads: names };
 }
 

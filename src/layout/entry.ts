@@ -6,6 +6,10 @@ export interface Entry extends LogRecord {
   writtenTime: string | number | bigint | undefined;
   /** Whether a `parse` or `timestamp` step could not read it. */
   unparsed: boolean;
+  /** The JSON that its source gave as both its message and its fields. */
+  objectText: string | undefined;
+  /** Which of `GIVEN` its source or a step has set. The others only have their defaults. */
+  given: number;
 }
 
 export type Reader = (entry: Entry) => FieldValue | undefined;
@@ -14,6 +18,7 @@ export type Reader = (entry: Entry) => FieldValue | undefined;
 export type Names = readonly string[] | 'all';
 
 export const TEXT_SLOTS = ['message', 'level', 'logger', 'thread'] as const;
+export const GIVEN = { level: 1, logger: 2, thread: 4 } as const;
 export const ORIGIN_NAMES = ['origin.source', 'origin.host', 'origin.path', 'origin.file'];
 
 /** Inherits nothing, as `Object.create(null)` would, but keeps V8's fast property layout. */
@@ -39,7 +44,14 @@ export function newEntry(message: string, timestamp: number, thread: string, ori
     origin,
     writtenTime: undefined,
     unparsed: false,
+    objectText: undefined,
+    given: 0,
   };
+}
+
+export function give(entry: Entry, slot: keyof typeof GIVEN, text: string): void {
+  entry[slot] = text;
+  entry.given |= GIVEN[slot];
 }
 
 /** Whether a parser found a time that nothing could read, so that the record is still dated by its arrival. */

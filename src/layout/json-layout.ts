@@ -1,13 +1,15 @@
 import type { Origin } from '../platform/record.ts';
 import type { Printer } from './converters.ts';
-import { isoTime, jsonOf } from './entry.ts';
+import { isoTime, jsonOf, textOf } from './entry.ts';
 
 /** One JSON object a line, holding the whole record. */
 export function jsonLayout(): Printer {
   let last: { origin?: Origin; ending: string } = { ending: '' };
   return {
     reads: 'all',
-    print({ timestamp, level, logger, thread, message, fields, origin }) {
+    print({ timestamp, level, logger, thread, message, fields, origin, objectText }) {
+      // It would repeat every field, even those that a step has removed.
+      if (message === objectText) message = textOf(fields['message']);
       if (origin !== last.origin) {
         const { source, host, path, file } = origin;
         last = { origin, ending: `,"origin":${JSON.stringify({ source, host, path, file })}}\n` };

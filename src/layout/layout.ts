@@ -4,6 +4,8 @@ import { jsonLayout } from './json-layout.ts';
 import { patternParts } from './pattern-layout.ts';
 
 export interface Layout extends Printer {
+  /** Present if it is a pattern. */
+  readonly parts?: readonly Printer[];
   /** What stands around the message, if it is printed once as it is and nothing else depends on it. */
   readonly affixes?: { readonly before: Printer; readonly after: Printer };
 }
@@ -12,7 +14,7 @@ export interface Layout extends Printer {
 export function compileLayout(options: string | { readonly format: 'json' }, zone: TimeZone): Layout {
   if (typeof options !== 'string') return jsonLayout();
   const parts = patternParts(options, zone);
-  const whole = joined(parts);
+  const whole = { ...joined(parts), parts };
   const at = parts.indexOf(MESSAGE);
   const others = parts.toSpliced(at, 1);
   if (at < 0 || whole.guarded || others.some(({ reads }) => reads !== 'all' && reads.includes('message')))

@@ -1,5 +1,5 @@
-import type { Range } from './batch.ts';
-import type { ComponentContext } from './component.ts';
+import type { Range, Records } from './batch.ts';
+import type { ComponentContext, Definition, Details } from './component.ts';
 import type { Progress } from './progress.ts';
 import type { Encoding, Rendered } from './rendering.ts';
 
@@ -12,22 +12,27 @@ export interface Provenance extends Range {
 
 export interface Delivery {
   readonly provenance: Provenance;
-  /** Its bytes are reused once `append` has settled. */
+  /** As the source gave them, before any flow. These bytes and the rendered ones are reused once `append` has settled. */
+  readonly records: Records;
   readonly rendered: Rendered;
 }
 
 export interface AppenderContext extends ComponentContext {
   readonly timeZone: string | undefined;
+  /** Whether this run only forwards what is there, and ends. */
+  readonly once: boolean;
   /** `start` for the first opening in this process; `reopen` after a reload or a failure. */
   readonly occasion: 'start' | 'reopen';
   /** Reads and renders a batch again, or gives undefined if its source no longer has it. */
-  readonly rebuild: (provenance: Provenance) => Promise<Rendered | undefined>;
+  readonly rebuild: (provenance: Provenance) => Promise<Delivery | undefined>;
   /** Must have finished, having begun after a batch was appended, before that batch's position is saved. */
   readonly secureSources: () => Promise<void>;
   /** Tells the sources which positions have just become durable. */
   readonly committed: (progress: Progress) => void;
   /** Whether a position is still worth keeping. */
   readonly isKnown: (source: string, partition: string) => boolean;
+  /** Aborts when a stop or reload reads no more. An appender that is slow over a batch leaves the rest for next time. */
+  readonly stopping: AbortSignal;
   /** Aborts when a stop has run out of time. A wait on somebody else's code or pipe must end then. */
   readonly overdue: AbortSignal;
   /** Reports a failure outside any call. The appender is then abandoned and opened anew. */
@@ -44,24 +49,41 @@ export type Ending = 'finished' | 'stop' | 'reload';
 export interface Appender {
   /** Recovers, and returns the positions up to which everything is delivered. */
   open(): Promise<Progress>;
-  /** Calls never overlap. */
-  append(delivery: Delivery): Promise<void>;
+  /** Calls never overlap. One that has counted the rendered lines on its way may give their number. */
+  append(delivery: Delivery): Promise<number | void>;
   /** Commits everything. Work that a later start can finish is dropped once it is overdue. */
   close(ending: Ending): Promise<void>;
   /** Lets go of all that it holds, committing nothing. It follows `close` too, and never fails. */
   abandon(): Promise<void>;
+  /** Offers failed records again: those with these ids, or all. It may overlap `append`. Returns how many that is. */
+  retryFailures?(ids: readonly string[] | undefined): Promise<number>;
+}
+
+/** A record that an appender could not deliver, and kept. */
+export interface FailedRecord {
+  readonly id: string;
+  /** When it last failed, in ISO 8601. */
+  readonly time: string;
+  readonly reason: string;
+  readonly message: string;
+  /** A record that is not is tried again unasked. */
+  readonly isPermanent: boolean;
 }
 
 /** An appender as configured. */
-export interface AppenderDefinition {
+export interface AppenderDefinition extends Definition {
   readonly encoding: Encoding;
   /** Having caught up, wait this long before reading again, so that writes are fewer and larger. */
   readonly gatherMs?: number;
-  /** Where it writes. An appender with a new name and the same target is the same appender. */
-  readonly target: string;
+  /** The largest batch that suits it. */
+  readonly batchBytes?: number;
   /** Whether it writes this path, which has no links in it. */
   readonly owns?: (realPath: string) => boolean;
   readonly create: (context: AppenderContext) => Appender;
   /** Its positions as saved, read without changing anything. */
   readonly savedProgress: (stateDir: string) => Progress;
+  /** For `status`, whether it is running or not. It must be quick. */
+  readonly details?: (stateDir: string) => Details;
+  /** The latest of its failed records, read without changing anything. */
+  readonly failures?: (stateDir: string, most: number) => FailedRecord[];
 }

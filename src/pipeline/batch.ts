@@ -18,6 +18,13 @@ export interface Records {
   readonly ends?: Uint32Array;
   /** One entry per record, from sources whose records are more than text. */
   readonly details?: readonly RecordDetails[];
+  /**
+   * One timestamp per record, from sources whose every message is a JSON object of the record's fields. Unlike
+   * `details`, fields then cost nothing until they are read, and are made on a helper thread.
+   */
+  readonly objectTimes?: Float64Array;
+  /** The field that names the item of which each record is a version, if they are versions of items. */
+  readonly itemField?: string | undefined;
 }
 
 /** A stretch of one partition. Reading it again gives the same records. */
@@ -29,6 +36,8 @@ export interface Range {
 
 /** The records of a range. It holds none when the source only passed over something. */
 export interface Batch extends Records, Range {
+  /** When it first arrived, if that was somewhere else. Otherwise it arrives as it is read. */
+  readonly arrivalMs?: number | undefined;
   /** The block that it lies in, if the source took one itself in place of the one offered. The lane returns it. */
   readonly block?: Block | undefined;
 }

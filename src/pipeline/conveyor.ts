@@ -1,9 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { countLines } from '../framing/kernel/index.ts';
 import type { Appender, Provenance } from './appender.ts';
 import { type Batch, type Block, BLOCK_BYTES } from './batch.ts';
 import { returnBlock, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
 import type { Feed } from './feed.ts';
+import type { Throughput } from './figures.ts';
 import type { Press, Rendered } from './rendering.ts';
 import { account } from './set-aside.ts';
 import type { Reader } from './source.ts';
@@ -23,23 +25,27 @@ interface Job {
 
 const MOST_JOBS = 8;
 const TOLERATED_GROWTH = 1.3;
+/** However short it is, a record that is told from its neighbours takes about this much memory on its way. */
+const LEAST_RECORD_BYTES = 32;
 
 /** Carries batches from the readers, through the press, to an appender. Later ones are rendered while earlier ones are written. */
 export class Conveyor {
-  /** The bytes of records read, and of output written, in this run. */
-  readonly totals = { read: 0, written: 0 };
+  readonly totals: Throughput = { records: 0, bytesRead: 0, bytesWritten: 0 };
   /** Whether a source has called since the last read. */
   hasNews = true;
   readonly #taps: readonly Tap[];
   readonly #press: Press;
   readonly #context: ComponentContext;
+  readonly #mostBatchBytes: number;
   readonly #jobs: Job[] = [];
   #turn = 0;
   /** Whether the last batch was large, so that the next is likely to be. */
   #hasBacklog = false;
   #batchBytes = BLOCK_BYTES;
 
-  constructor(taps: readonly Tap[], press: Press, context: ComponentContext) {
+  constructor(taps: readonly Tap[], press: Press, context: ComponentContext, batchBytes = Infinity) {
+    this.#mostBatchBytes = Math.min(press.batchBytes, batchBytes);
+
     this.#taps = taps;
     this.#press = press;
     this.#context = context;
@@ -47,7 +53,7 @@ export class Conveyor {
 
   /** Forwards until the sources have nothing more, or `mayRead` says no. Returns how many batches that took. */
   async drain(appender: Appender, mayRead: () => boolean): Promise<number> {
-    const jobs = this.#jobs;
+    const [jobs, totals] = [this.#jobs, this.totals];
     try {
       for (let count = 0; ; count++) {
         if (jobs.length === 0 && !this.#press.hasRoom()) await this.#press.room();
@@ -55,16 +61,17 @@ export class Conveyor {
         const [job] = jobs;
         if (!job) return count;
         const rendered = await job.rendered;
-        this.#resize(rendered.bytes.length / Math.max(job.batch.bytes.length, 1));
+        this.#resize(job.batch, rendered);
         account(rendered, job.batch.origin, this.#context);
-        const appended = appender.append({ provenance: job.provenance, rendered });
+        const appended = appender.append({ provenance: job.provenance, records: job.batch, rendered });
         appended.catch(() => {});
         // Other lanes get their turn here, and the appender gets its write under way.
         await nextTurn();
         if (job.batch.bytes.length > BLOCK_BYTES) await this.#topUp(2, mayRead);
-        await appended;
-        this.totals.read += job.batch.bytes.length;
-        this.totals.written += rendered.bytes.length;
+        const lines = await appended;
+        totals.records += rendered.rows ?? rendered.ends?.length ?? lines ?? countLines(rendered.bytes);
+        totals.bytesRead += job.batch.bytes.length;
+        totals.bytesWritten += rendered.bytes.length;
         returnBlock(jobs.shift()!.block);
       }
     } finally {
@@ -73,10 +80,12 @@ export class Conveyor {
     }
   }
 
-  /** A layout that makes records much longer gets smaller batches, so that its output takes no more memory. */
-  #resize(growth: number): void {
+  /** Records that are tiny, or that the layout makes much longer, get smaller batches, so as to take no more memory. */
+  #resize(batch: Batch, rendered: Rendered): void {
+    const records = (batch.ends ?? rendered.ends)?.length ?? 0;
+    const growth = Math.max(rendered.bytes.length, records * LEAST_RECORD_BYTES) / (batch.bytes.length || 1);
     const halvings = Math.max(Math.ceil(Math.log2(growth / TOLERATED_GROWTH)), 0);
-    this.#batchBytes = Math.max(this.#press.batchBytes / 2 ** halvings, BLOCK_BYTES);
+    this.#batchBytes = Math.max(this.#mostBatchBytes / 2 ** halvings, BLOCK_BYTES);
   }
 
   /** Starts jobs until there are `least`, and more while helper threads have room for them. */
@@ -108,8 +117,7 @@ export class Conveyor {
     }
     this.#hasBacklog = batch !== undefined && batch.bytes.length > BLOCK_BYTES / 2;
     if (!batch) return undefined;
-    const { partition, from, to, block = offered } = batch;
-    const arrivalMs = this.#context.clock.now();
+    const { partition, from, to, block = offered, arrivalMs = this.#context.clock.now() } = batch;
     const rendered = this.#press.render(batch, arrivalMs, block.scratch);
     // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
     rendered.catch(() => {});

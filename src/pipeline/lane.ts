@@ -2,12 +2,19 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Signal } from '../platform/async.ts';
 import { Alarm, backOffMs, within } from '../platform/clock.ts';
 import { Refusal } from '../platform/errors.ts';
-import type { Appender, AppenderContext, AppenderDefinition, Ending, Provenance } from './appender.ts';
+import type {
+  Appender,
+  AppenderContext,
+  AppenderDefinition,
+  Delivery,
+  Ending,
+  Provenance,
+} from './appender.ts';
 import type { ComponentContext } from './component.ts';
 import { Conveyor, type Tap } from './conveyor.ts';
 import type { Feed } from './feed.ts';
 import type { Progress } from './progress.ts';
-import type { Press, Rendered } from './rendering.ts';
+import type { Press } from './rendering.ts';
 import type { Lag } from './source.ts';
 
 /** When a forwarder that does not forward on arrival runs. */
@@ -36,6 +43,11 @@ export interface Stop {
 /** An appender that takes longer than this to open does so while the others work. */
 const OPENING_MS = 5000;
 
+function passOn(signal: AbortSignal, to: AbortController): void {
+  if (signal.aborted) to.abort();
+  signal.addEventListener('abort', () => to.abort());
+}
+
 /** Moves batches from a forwarder's sources to one of its appenders, in order. Its trouble holds back nobody else. */
 export class Lane {
   readonly name: string;
@@ -44,6 +56,7 @@ export class Lane {
   readonly #conveyor: Conveyor;
   readonly #woken = new Signal();
   readonly #alarm: Alarm;
+  readonly #stopping = new AbortController();
   readonly #overdue = new AbortController();
   #opening: Promise<void> = Promise.resolve();
   /** Whether a scheduled run has come and is not yet complete. */
@@ -63,7 +76,7 @@ export class Lane {
       this.#woken.notify();
     };
     this.#taps = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
-    this.#conveyor = new Conveyor(this.#taps, setting.press, setting.context);
+    this.#conveyor = new Conveyor(this.#taps, setting.press, setting.context, setting.definition.batchBytes);
   }
 
   get totals(): Conveyor['totals'] {
@@ -114,8 +127,8 @@ export class Lane {
 
   stop(stop: Stop): void {
     this.#stop ??= stop;
-    if (stop.deadline.aborted) this.#overdue.abort();
-    stop.deadline.addEventListener('abort', () => this.#overdue.abort());
+    passOn(stop.draining, this.#stopping);
+    passOn(stop.deadline, this.#overdue);
     this.#woken.notify();
   }
 
@@ -132,10 +145,20 @@ export class Lane {
 
   /** Sends a source, or one of its files, again. Returns how many files that is. */
   replay(source: string | undefined, path: string | undefined): number {
-    if (!this.#appender)
-      throw new Error(`${this.name} is failing, so nothing can be replayed to it. See \`skidway status\``);
+    this.#working();
     const taps = this.#taps.filter(({ feed }) => source === undefined || feed.context.name === source);
     return taps.reduce((count, { reader }) => count + (reader.rewind?.(path) ?? 0), 0);
+  }
+
+  /** Offers failed records again. Returns how many that is. */
+  async retryFailures(ids: readonly string[] | undefined): Promise<number> {
+    if (!this.#setting.definition.failures) return 0;
+    return (await this.#working().retryFailures?.(ids)) ?? 0;
+  }
+
+  #working(): Appender {
+    if (this.#appender) return this.#appender;
+    throw new Error(`${this.name} is failing, so nothing can be replayed to it. See \`skidway status\``);
   }
 
   async #open(occasion: AppenderContext['occasion']): Promise<Appender> {
@@ -145,6 +168,8 @@ export class Lane {
     const appender: Appender = definition.create({
       ...context,
       occasion,
+      once: this.#setting.once,
+      stopping: this.#stopping.signal,
       overdue: this.#overdue.signal,
       rebuild: (provenance) => this.#rebuild(feedOf(provenance.source), provenance),
       secureSources: async () => {
@@ -183,10 +208,12 @@ export class Lane {
     this.#setting.context.trouble('appender');
   }
 
-  async #rebuild(feed: Feed | undefined, provenance: Provenance): Promise<Rendered | undefined> {
+  async #rebuild(feed: Feed | undefined, provenance: Provenance): Promise<Delivery | undefined> {
     if (feed && !feed.isStarted) throw new Error(`Recovery is waiting for the source ${feed.context.name}`);
     const records = await feed?.source.reread(provenance);
-    return records && this.#setting.press.render(records, provenance.arrivalMs, Buffer.alloc(0));
+    if (!records) return undefined;
+    const rendered = await this.#setting.press.render(records, provenance.arrivalMs, Buffer.alloc(0));
+    return { provenance, records, rendered };
   }
 
   async #pump(appender: Appender): Promise<void> {
@@ -196,12 +223,13 @@ export class Lane {
       const isLastRound = this.#stop !== undefined;
       const moved = await this.#conveyor.drain(appender, () => !this.#fault && !this.#stop?.draining.aborted);
       if (this.#fault) throw this.#fault.error;
-      this.#isRunOwed = false;
+      const isFetching = this.#taps.some(({ reader }) => reader.isFetching?.());
+      this.#isRunOwed = isFetching;
       if (moved === 0 && this.#failures > 0) this.#noteSuccess();
       if (isLastRound || (!this.#conveyor.hasNews && this.#haveSourcesEnded())) return;
-      if (timetable) await this.#waitForRun(timetable);
+      if (timetable && !isFetching) await this.#waitForRun(timetable);
       else await this.#woken.until(() => this.#conveyor.hasNews || this.#isInterrupted());
-      if (definition.gatherMs && !once) await this.#pause(definition.gatherMs);
+      if (definition.gatherMs && !once && !isFetching) await this.#pause(definition.gatherMs);
       // Lanes that are woken together go one after another, and so share one block.
       await nextTurn();
     }

@@ -50,7 +50,7 @@ export class Pipeline {
       this.#clock.after(timeoutMs * DRAINING_SHARE, () => draining.abort()),
       this.#clock.after(timeoutMs, () => deadline.abort()),
     ];
-    setMaxListeners(0, deadline.signal);
+    setMaxListeners(0, draining.signal, deadline.signal);
     if (ending === 'reload') draining.abort();
     else await Promise.all(this.feeds.map((feed) => feed.catchUp(draining.signal)));
     for (const lane of this.lanes)

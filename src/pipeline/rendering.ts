@@ -3,13 +3,25 @@ import type { Records } from './batch.ts';
 /** A Log4j pattern, or JSON Lines. */
 export type LayoutOptions = string | { readonly format: 'json' };
 
+/** Which of a record's values become columns. */
+export interface ColumnChoice {
+  /** Read as `%X{name}` reads them. */
+  readonly named: readonly string[];
+  /** Present if its slots and fields do too, but for these. */
+  readonly allBut?: readonly string[] | undefined;
+}
+
 /** The form in which an appender wants its records. */
 export interface Encoding {
   readonly layout: LayoutOptions;
+  /** Asks for the blocks of `columns.ts`, with an end for each. Only previews then use the layout. */
+  readonly columns?: ColumnChoice;
   /** Names whose values, read as `%X{name}` reads them, choose a record's destination. */
   readonly routeBy?: readonly string[];
   /** Whether the appender needs each record's own timestamp. */
   readonly timestamps?: boolean;
+  /** Whether records that hold nothing but their messages may be rendered as `%m%n`, which costs far less. */
+  readonly takesMessages?: boolean;
 }
 
 /** Consecutive rendered records that share a route. */
@@ -33,10 +45,14 @@ export interface Rendered extends Tally {
   readonly bytes: Buffer;
   /** The offset just past each record. It may be absent only if each record ends at its one LF, and there are no runs or timestamps. */
   readonly ends?: Uint32Array;
+  /** With `columns`: how many records its blocks hold. */
+  readonly rows?: number;
   /** With `routeBy`: the records are grouped into runs, and keep their order within each route. */
   readonly runs?: readonly Run[];
   /** With `timestamps`: one per record. */
   readonly timestamps?: Float64Array;
+  /** With `takesMessages`: present if they were rendered so. */
+  readonly isMessages?: true;
 }
 
 /** A flow and a layout, compiled together. */

@@ -1,17 +1,18 @@
 import type { Batch, Positions, Range, Records } from './batch.ts';
-import type { ComponentContext } from './component.ts';
+import type { ComponentContext, Definition, Details } from './component.ts';
+import type { Lag } from './figures.ts';
+
+export type { Lag };
 
 export interface SourceContext extends ComponentContext {
   /** Whether this run only forwards what is there, and ends. */
   readonly once: boolean;
   /** Whether the service itself writes this path, which has no links in it. Reading it would be a feedback loop. */
   readonly isOwnFile: (realPath: string) => boolean;
-}
-
-/** How far one appender is behind in one partition. */
-export interface Lag {
-  readonly name: string;
-  readonly bytes: number;
+  /** Whether an appender that is switched off reads this source too. What cannot be read twice is then kept for it. */
+  readonly hasAbsentReaders?: boolean;
+  /** The state folder of a sync task, even of one that is switched off. */
+  readonly taskStateDir: (task: string) => string;
 }
 
 /** One appender's view of a source. The source is the buffer: a reader holds positions, never records. */
@@ -22,6 +23,8 @@ export interface Reader {
   read(block: Buffer): Promise<Batch | undefined>;
   /** Whether a read that found nothing means that nothing more will come in this run. */
   hasEnded(): boolean;
+  /** Whether records that a read did not wait for are on their way. A scheduled run stays open for them. */
+  isFetching?(): boolean;
   /** This reader will not ask for anything before these positions again. */
   release(positions: Positions): void;
   lag(): Lag[];
@@ -43,4 +46,21 @@ export interface Source {
   /** Takes in whatever has already arrived, ahead of a stop. */
   catchUp(deadline: AbortSignal): Promise<void>;
   close(): Promise<void>;
+  /** For `status`. It must be quick. */
+  details?(): Details;
+  /** Takes over what a member of its group claimed and never delivered. Returns how many claims that is. */
+  adoptStranded?(): Promise<number>;
+}
+
+export interface SampleRequest {
+  readonly count: number;
+  /** Begin with what arrived at this time. A source that cannot throws a `UsageError`. */
+  readonly fromMs?: number | undefined;
+}
+
+/** A source as configured. With `readOnly` it only looks, which `status` does when no service is running. */
+export interface SourceDefinition extends Definition<SourceContext> {
+  readonly create: (context: SourceContext) => Source;
+  /** Its first records. The context is `readOnly` and `once`, with no state. Nothing changes, here or anywhere else. */
+  readonly sample: (request: SampleRequest, context: SourceContext) => Promise<Records[]>;
 }

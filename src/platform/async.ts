@@ -30,19 +30,19 @@ export class Mutex {
 
 /** A job that never overlaps itself. Calls made while it runs share the one run that follows. */
 export class Serial {
-  readonly #job: () => Promise<void>;
+  readonly #job: () => Promise<unknown>;
   readonly #mutex = new Mutex();
   #queued: Promise<void> | undefined;
 
-  constructor(job: () => Promise<void>) {
+  constructor(job: () => Promise<unknown>) {
     this.#job = job;
   }
 
   /** Settles with a run that began after this call. */
   run(): Promise<void> {
-    this.#queued ??= this.#mutex.run(() => {
+    this.#queued ??= this.#mutex.run(async () => {
       this.#queued = undefined;
-      return this.#job();
+      await this.#job();
     });
     return this.#queued;
   }

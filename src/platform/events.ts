@@ -1,6 +1,11 @@
 /** Everything worth telling an operator. Each event is both a log line and a counter in `status`. */
 export const EVENT_LEVELS = {
   rolled: 'debug',
+  committed: 'debug',
+  synced: 'debug',
+  rebalanced: 'info',
+  'schema-changed': 'info',
+  'partitions-changed': 'info',
   archived: 'info',
   deleted: 'info',
   recovered: 'info',
@@ -18,6 +23,13 @@ export const EVENT_LEVELS = {
   'tail-cut': 'warn',
   'possible-repeats': 'warn',
   'state-restored': 'warn',
+  'record-deferred': 'warn',
+  'record-superseded': 'warn',
+  'claims-stranded': 'warn',
+  'notification-failed': 'warn',
+  'record-failed': 'error',
+  'checksum-mismatch': 'error',
+  gap: 'error',
   'set-aside': 'error',
   'bytes-lost': 'error',
   failed: 'error',
@@ -26,10 +38,10 @@ export const EVENT_LEVELS = {
 export type EventName = keyof typeof EVENT_LEVELS;
 
 /** Reports an event of one component. `count` is what the counter grows by: bytes for `bytes-lost`, else occurrences. */
-export type Report = (name: EventName, message: string, count?: number) => void;
+export type Report = (name: EventName, message: string, count?: number, path?: string) => void;
 
 export interface Event {
-  /** `sources.NAME`, or `FORWARDER/APPENDER`. */
+  /** `sources.NAME`, `syncTasks.NAME` or `FORWARDER/APPENDER`. */
   readonly component: string;
   readonly name: EventName;
   readonly message: string;

@@ -47,3 +47,22 @@ export const commonOptions = {
   description: z.string().optional().describe('A note for people, shown by `check` and `status`.'),
   enabled: z.boolean().default(true).describe('Set to false to switch it off and keep its state.'),
 };
+
+/** YAML reads `0640` as the decimal number 640, so the digits are always taken as octal. */
+function parseMode(text: string): number {
+  if (!/^0?[67][0-7]{2}$/.test(text)) {
+    throw new Error(
+      `"${text}" is not a mode that its owner can read and write: write octal digits, such as 0640`,
+    );
+  }
+  return Number.parseInt(text, 8);
+}
+
+/** The options of whatever creates files for others to read. */
+export const permissionOptions = {
+  fileMode: parsedBy(parseMode).prefault('0640').describe('The permissions of the files that it creates.'),
+  group: z
+    .union([z.string(), z.int().min(0)])
+    .optional()
+    .describe('The group, by name or id, of the files that it creates.'),
+};

@@ -1,5 +1,6 @@
 import { Cron } from 'croner';
 import { describeError } from './errors.ts';
+import { fromQuartz } from './quartz.ts';
 import { timeZoneNamed } from './time-zone.ts';
 import { formatDuration, parseDuration } from './units.ts';
 
@@ -18,10 +19,11 @@ function zoneOptions(name: string | undefined): { timezone?: string; utcOffset?:
 
 /** Five fields are Unix, where 0 is Sunday. Six or seven are Quartz: seconds come first and 1 is Sunday. */
 function cronFor(expression: string, timeZone: string | undefined): Cron {
-  return new Cron(expression, {
+  const isQuartz = expression.split(' ').length > 5;
+  return new Cron(isQuartz ? fromQuartz(expression) : expression, {
     ...zoneOptions(timeZone),
-    alternativeWeekdays: expression.split(' ').length > 5,
-    // Quartz writes "every five" as 0/5.
+    alternativeWeekdays: isQuartz,
+    // Many write "every five" as 0/5.
     sloppyRanges: true,
   });
 }
@@ -41,9 +43,13 @@ function checkCron(expression: string): void {
 
 /** Reads `on-arrival`, a duration or a cron line. */
 export function parseSchedule(text: string): Schedule {
+  return /^\s*on[\s_-]*arrival\s*$/i.test(text) ? { kind: 'on-arrival' } : parseTimes(text, 'on-arrival');
+}
+
+/** `words` are what else could have been written, the one for "without delay" last. */
+function parseTimes(text: string, words: string): Exclude<Schedule, { kind: 'on-arrival' }> {
   const fields = text.trim().split(/\s+/);
   const line = fields.join(' ');
-  if (/^on[ _-]?arrival$/i.test(line)) return { kind: 'on-arrival' };
   // Croner would take text with a colon for a date, and run once.
   if (!line.includes(':') && (line.startsWith('@') || (fields.length >= 5 && fields.length <= 7))) {
     checkCron(line);
@@ -51,27 +57,44 @@ export function parseSchedule(text: string): Schedule {
   }
   if (!/^[\d.]+ ?[a-z]*$/i.test(line)) {
     throw new Error(
-      `"${line}" is not a schedule: write on-arrival, a duration such as 30s, or a cron line of 5 to 7 fields`,
+      `"${line}" is not a schedule: write ${words}, a duration such as 30s, or a cron line of 5 to 7 fields`,
     );
   }
   const everyMs = parseDuration(line);
-  if (everyMs === 0) throw new Error(`"${line}" is no interval: write on-arrival to forward without delay`);
+  if (everyMs === 0)
+    throw new Error(`"${line}" is no interval: write ${words.split(' ').at(-1)} for no delay`);
   return { kind: 'interval', everyMs };
 }
 
-/** The first run after `afterMs`. There is none for `on-arrival`, or once a cron line's years have passed. */
+export type TaskSchedule =
+  | Exclude<Schedule, { kind: 'on-arrival' }>
+  | { readonly kind: 'startup' }
+  | { readonly kind: 'manual' }
+  | { readonly kind: 'continuous' };
+
+/** Reads `startup`, `manual`, `continuous`, a duration or a cron line. */
+export function parseTaskSchedule(text: string): TaskSchedule {
+  const word = text.toLowerCase().replaceAll(/[\s_-]/g, '');
+  if (word === 'startup' || word === 'manual' || word === 'continuous') return { kind: word };
+  return parseTimes(text, 'startup, manual, continuous');
+}
+
+/** The first run after `afterMs`. There is none for a schedule that is a word, or once a cron line's years have passed. */
 export function nextRunMs(
-  schedule: Schedule,
+  schedule: Schedule | TaskSchedule,
   afterMs: number,
   timeZone: string | undefined,
 ): number | undefined {
-  if (schedule.kind === 'on-arrival') return undefined;
   if (schedule.kind === 'interval') return afterMs + schedule.everyMs;
+  if (schedule.kind !== 'cron') return undefined;
   return cronFor(schedule.expression, timeZone).nextRun(new Date(afterMs))?.getTime();
 }
 
-/** Words that complete "It forwards ...". */
-export function describeSchedule(schedule: Schedule): string {
+/** Words that complete "It forwards ..." or "It runs ...". */
+export function describeSchedule(schedule: Schedule | TaskSchedule): string {
+  if (schedule.kind === 'startup') return 'at start-up';
+  if (schedule.kind === 'manual') return 'only when asked';
+  if (schedule.kind === 'continuous') return 'continuously';
   if (schedule.kind === 'on-arrival') return 'on arrival';
   if (schedule.kind === 'interval') return `every ${formatDuration(schedule.everyMs)}`;
   return `on the cron schedule "${schedule.expression}"`;

@@ -1,3 +1,5 @@
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
 const SIZE = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])(?:i?b)?|b)?$/i;
 const SIZE_UNITS = ['B', 'KB', 'MB', 'GB', 'TB'];
 

@@ -1,9 +1,17 @@
 import { join } from 'node:path';
-import type { AppenderOptions, Config, ForwarderOptions, SourceOptions } from '../config/schema.ts';
+import type {
+  AppenderOptions,
+  Config,
+  ForwarderOptions,
+  SourceOptions,
+  TaskOptions,
+} from '../config/schema.ts';
 import type { AppenderDefinition } from '../pipeline/appender.ts';
 import { realPathOf } from '../platform/disk.ts';
 import type { StatePlace } from '../platform/journal.ts';
-import { defineAppender, defineSource, type SourceDefinition } from './components.ts';
+import type { SourceDefinition } from '../pipeline/source.ts';
+import type { TaskDefinition } from '../sync/task.ts';
+import { defineAppender, defineSource, defineTask } from './components.ts';
 import { type Claimant, register } from './registry.ts';
 
 interface Planned<Options, Definition> {
@@ -15,6 +23,7 @@ interface Planned<Options, Definition> {
   readonly definition: Definition;
 }
 
+export type PlannedTask = Planned<TaskOptions, TaskDefinition>;
 export type PlannedSource = Planned<SourceOptions, SourceDefinition>;
 
 /** Its name is `FORWARDER/APPENDER`. */
@@ -25,9 +34,12 @@ export interface PlannedAppender extends Planned<AppenderOptions, AppenderDefini
 
 /** What a configuration would run: the enabled appenders, and the enabled sources that they read. */
 export interface Blueprint {
+  /** Those that are switched off too, since a source may still read what they fetched. */
+  readonly tasks: readonly PlannedTask[];
   readonly sources: readonly PlannedSource[];
   readonly appenders: readonly PlannedAppender[];
   readonly isOwnFile: (realPath: string) => boolean;
+  readonly taskStateDir: (task: string) => string;
 }
 
 export async function blueprintOf(config: Config, place: Omit<StatePlace, 'stateDir'>): Promise<Blueprint> {
@@ -49,11 +61,19 @@ export async function blueprintOf(config: Config, place: Omit<StatePlace, 'state
         ([name, { enabled }]) =>
           enabled && appenders.some(({ forwarder }) => forwarder.sources.includes(name)),
       )
-      .map(async ([name, options]) => ({ name, options, definition: await defineSource(options) })),
+      .map(async ([name, options]) => ({ name, options, definition: await defineSource(options, config) })),
+  );
+  const tasks = await Promise.all(
+    Object.entries(config.syncTasks).map(async ([name, options]) => ({
+      name,
+      options,
+      definition: await defineTask(options, config),
+    })),
   );
 
   const claimants = new Map<object, Claimant>();
   for (const [kind, components] of [
+    ['tasks', tasks],
     ['sources', sources],
     ['appenders', appenders],
   ] as const) {
@@ -67,8 +87,10 @@ export async function blueprintOf(config: Config, place: Omit<StatePlace, 'state
   };
   const stateFolder = `${realPathOf(config.stateDir)}/`;
   return {
+    tasks: tasks.map(placed),
     sources: sources.map(placed),
     appenders: appenders.map(placed),
+    taskStateDir: (task) => placed(tasks.find(({ name }) => name === task)!).stateDir,
     isOwnFile(realPath) {
       return (
         realPath.startsWith(stateFolder) || configured.some(({ definition }) => definition.owns?.(realPath))

@@ -1,78 +1,95 @@
-import { explain } from '../appenders/file/explain.ts';
-import { readLedger } from '../appenders/file/ledger.ts';
-import { settingsOf } from '../appenders/file/settings.ts';
-import { refuseToDeleteStrangers } from '../appenders/file/starting.ts';
 import type { Config } from '../config/schema.ts';
+import type { Checkup, ComponentContext, Definition } from '../pipeline/component.ts';
 import { describeError } from '../platform/errors.ts';
 import { describeSchedule } from '../platform/schedule.ts';
-import { moduleFile } from '../platform/user-module.ts';
-import type { Blueprint, PlannedAppender, PlannedSource } from './blueprint.ts';
+import { testAccount } from './components.ts';
 import { inspectBlueprint, lookingContext } from './inspect.ts';
 
 export interface Finding {
-  readonly kind: 'source' | 'appender';
+  readonly kind: 'account' | 'task' | 'source' | 'appender';
   readonly name: string;
   readonly description?: string | undefined;
   readonly explanation: string[];
   /** What is wrong now, but could come right while the service runs. */
   readonly warnings: string[];
   refusal?: string;
+  /** Only when connections were asked for, and it has one. */
+  connection?: { readonly ok: boolean; readonly message: string };
 }
 
-async function checkSource(
-  config: Config,
-  blueprint: Blueprint,
-  planned: PlannedSource,
-  finding: Finding,
-): Promise<void> {
-  const { name, stateDir, options, definition } = planned;
-  if (options.type === 'stdin') return void finding.explanation.push('It reads standard input.');
-  const source = definition.create({
-    ...lookingContext(config, name, stateDir, blueprint),
-    report: (_, message) => finding.warnings.push(message),
-    trouble: (_, error) => error !== undefined && finding.warnings.push(describeError(error)),
+interface Checked<Context extends ComponentContext> {
+  readonly name: string;
+  readonly options: { readonly description?: string | undefined };
+  readonly definition: Definition<Context>;
+}
+
+const CONNECT_TIMEOUT_MS = 30_000;
+
+function connectionOf(attempt: Promise<string>): Promise<Finding['connection']> {
+  const timeout = new Promise<never>((_, reject) => {
+    setTimeout(reject, CONNECT_TIMEOUT_MS, new Error('It did not answer in 30 seconds')).unref();
   });
-  const reader = source.reader(() => {});
-  await source.start();
-  finding.explanation.push(
-    `It follows ${options.paths.join(', ')}. Files with something in them now: ${reader.lag().length}.`,
+  return Promise.race([attempt, timeout]).then(
+    (message) => ({ ok: true, message }),
+    (error: unknown) => ({ ok: false, message: describeError(error) }),
   );
-  await source.close();
 }
 
-function checkAppender(
-  config: Config,
-  { options, forwarder, stateDir }: PlannedAppender,
-  { explanation }: Finding,
-): void {
-  const through = options.flow === undefined ? 'all data' : `what the flow ${options.flow} passes`;
-  explanation.push(
-    `It takes ${through} from ${forwarder.sources.join(', ')}, ${describeSchedule(forwarder.schedule)}.`,
-  );
-  if (options.type === 'stdout') explanation.push('It writes to standard output.');
-  if (options.type === 'module')
-    explanation.push(`It hands records to ${moduleFile(options.module, config.baseDir)}.`);
-  if (options.type !== 'file') return;
-  const settings = settingsOf(options, config.baseDir, config.timeZone);
-  explanation.push(...explain(settings, Date.now()));
-  refuseToDeleteStrangers(settings, readLedger(stateDir));
-}
-
-/** Says what each component of a valid configuration will do, and what would stop it from starting. */
-export async function checkConfig(config: Config): Promise<Finding[]> {
+/**
+ * Says what each component of a valid configuration will do, and what would stop it from starting. With `connect`,
+ * it also tries every account, and whatever each component reaches over a network.
+ */
+export async function checkConfig(config: Config, connect = false): Promise<Finding[]> {
   const blueprint = await inspectBlueprint(config);
   const findings: Finding[] = [];
-  for (const planned of [...blueprint.sources, ...blueprint.appenders]) {
-    const { name, options } = planned;
-    const kind = 'forwarder' in planned ? 'appender' : 'source';
-    const finding: Finding = { kind, name, description: options.description, explanation: [], warnings: [] };
+  const connections: Promise<unknown>[] = [];
+  const begin = (
+    kind: Finding['kind'],
+    name: string,
+    description: string | undefined,
+    attempt: (() => Promise<string>) | undefined,
+  ): Finding => {
+    const finding: Finding = { kind, name, description, explanation: [], warnings: [] };
     findings.push(finding);
+    if (connect && attempt)
+      connections.push(
+        connectionOf(Promise.resolve().then(attempt)).then((connection) => (finding.connection = connection)),
+      );
+    return finding;
+  };
+  const examine = async <Context extends ComponentContext>(
+    kind: Finding['kind'],
+    { name, options, definition }: Checked<Context>,
+    context: Context,
+    ...opening: string[]
+  ): Promise<void> => {
+    const finding = begin(kind, name, options.description, definition.connect?.bind(definition, context));
+    const checkup: Checkup = {
+      explain: (sentence) => finding.explanation.push(sentence),
+      warn: (sentence) => finding.warnings.push(sentence),
+    };
+    opening.forEach(checkup.explain);
     try {
-      if ('forwarder' in planned) checkAppender(config, planned, finding);
-      else await checkSource(config, blueprint, planned, finding);
+      await definition.check(checkup, context);
     } catch (error) {
       finding.refusal = describeError(error);
     }
+  };
+
+  for (const [name, account] of connect ? Object.entries(config.accounts) : [])
+    begin('account', name, account.description, () => testAccount(account, config.baseDir));
+  for (const task of blueprint.tasks.filter(({ options }) => options.enabled)) {
+    const when = `It runs ${describeSchedule(task.options.schedule)}.`;
+    await examine('task', task, lookingContext(config, task, blueprint), when);
   }
+  for (const source of blueprint.sources)
+    await examine('source', source, lookingContext(config, source, blueprint));
+  for (const appender of blueprint.appenders) {
+    const { options, forwarder } = appender;
+    const through = options.flow === undefined ? 'all data' : `what the flow ${options.flow} passes`;
+    const what = `It takes ${through} from ${forwarder.sources.join(', ')}, ${describeSchedule(forwarder.schedule)}.`;
+    await examine('appender', appender, lookingContext(config, appender, blueprint), what);
+  }
+  await Promise.all(connections);
   return findings;
 }

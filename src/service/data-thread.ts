@@ -7,9 +7,11 @@ import { systemDisk } from '../platform/disk.ts';
 import type { Event } from '../platform/events.ts';
 import type { Unlock } from '../platform/lock.ts';
 import { serve } from '../platform/rpc.ts';
-import { Engine, type Environment, type ReplayRequest, type Summary } from './engine.ts';
+import type { Environment } from './assembly.ts';
+import { Engine } from './engine.ts';
+import type { ReplayRequest } from './replay.ts';
 import { claimStateFolder } from './state-folder.ts';
-import type { Status } from './status.ts';
+import type { Status, Summary } from './status.ts';
 
 /** What this thread says unasked. */
 export type Notice = { readonly events: readonly Event[] } | { readonly finished: true };
@@ -52,7 +54,7 @@ const api = {
       const engine = await Engine.open(config, environment, replay ? 'reopen' : 'start').finally(flush);
       current = { config, environment, engine };
       try {
-        if (replay) current.engine.replay(replay);
+        if (replay) await current.engine.replay(replay);
       } catch (error) {
         await current.engine.stop('reload');
         throw error;
@@ -90,7 +92,7 @@ const api = {
     }),
 
   replay: (request: ReplayRequest): Promise<Record<string, number>> =>
-    changes.run(async () => current.engine.replay(request)),
+    changes.run(() => current.engine.replay(request)),
   status: (): Status => current.engine.status(),
   summary: (): Summary => current.engine.summary(),
 };

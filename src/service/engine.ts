@@ -1,72 +1,25 @@
-import type { Config, ForwarderOptions } from '../config/schema.ts';
-import { expandFlow } from '../flows/expand.ts';
+import type { Config } from '../config/schema.ts';
 import type { AppenderContext, Ending } from '../pipeline/appender.ts';
-import type { ComponentContext } from '../pipeline/component.ts';
-import { Feed } from '../pipeline/feed.ts';
-import { Lane, type Timetable } from '../pipeline/lane.ts';
-import { Pipeline } from '../pipeline/pipeline.ts';
-import type { Clock } from '../platform/clock.ts';
-import type { Disk } from '../platform/disk.ts';
-import { UsageError } from '../platform/errors.ts';
-import type { Event } from '../platform/events.ts';
-import { type Blueprint, blueprintOf, type PlannedAppender } from './blueprint.ts';
-import { Health } from './health.ts';
-import { Helpers } from './helpers.ts';
-import { appenderStatus, sourceStatus, type Status } from './status.ts';
-
-export interface Environment {
-  readonly disk: Disk;
-  readonly clock: Clock;
-  readonly log: (event: Event) => void;
-  /** Forward what is there, and end. */
-  readonly once: boolean;
-}
-
-export interface ReplayRequest {
-  readonly source?: string | undefined;
-  readonly path?: string | undefined;
-  /** The appenders to send to, as `FORWARDER/APPENDER`. */
-  readonly to: readonly string[];
-}
-
-/** What a run has done so far. */
-export interface Summary {
-  readonly bytesRead: number;
-  readonly bytesWritten: number;
-  readonly bytesWaiting: number;
-  readonly rolls: number;
-  readonly isHealthy: boolean;
-}
-
-async function timetableOf(
-  { schedule }: ForwarderOptions,
-  timeZone: string | undefined,
-): Promise<Timetable | undefined> {
-  if (schedule.kind === 'on-arrival') return undefined;
-  const { nextRunMs } = await import('../platform/schedule.ts');
-  return {
-    runsAtStart: schedule.kind === 'interval',
-    nextAfter: (timeMs) => nextRunMs(schedule, timeMs, timeZone) ?? Infinity,
-  };
-}
+import type { Pipeline } from '../pipeline/pipeline.ts';
+import { Assembly, type Environment } from './assembly.ts';
+import type { Blueprint } from './blueprint.ts';
+import { replayIn, type ReplayRequest } from './replay.ts';
+import { appenderStatus, sourceStatus } from './status-of.ts';
+import type { Status, Summary } from './status.ts';
 
 /** One configuration, running. A reload stops it and opens another. */
 export class Engine {
   readonly #config: Config;
-  readonly #environment: Environment;
-  readonly #health: Health;
-  readonly #helpers = new Helpers();
-  #blueprint: Blueprint | undefined;
-  #pipeline: Pipeline;
-  #rolls = 0;
-  #isReleased = false;
+  readonly #assembly: Assembly;
+  readonly #blueprint: Blueprint;
+  readonly #pipeline: Pipeline;
+  #released: Promise<void> | undefined;
 
-  private constructor(config: Config, environment: Environment) {
-    const { disk, clock, log } = environment;
+  private constructor(config: Config, assembly: Assembly, blueprint: Blueprint, pipeline: Pipeline) {
     this.#config = config;
-    this.#environment = environment;
-    this.#health = new Health(config.stateDir, disk, clock, log);
-    this.#pipeline = new Pipeline([], [], clock);
+    this.#assembly = assembly;
+    this.#blueprint = blueprint;
+    this.#pipeline = pipeline;
   }
 
   /** Recovers, and is ready to `run`. */
@@ -75,13 +28,13 @@ export class Engine {
     environment: Environment,
     occasion: AppenderContext['occasion'],
   ): Promise<Engine> {
-    const engine = new Engine(config, environment);
+    const assembly = new Assembly(config, environment);
     try {
-      await engine.#assemble();
-      await engine.#pipeline.open(occasion);
-      return engine;
+      const { blueprint, pipeline } = await assembly.build();
+      await pipeline.open(occasion);
+      return new Engine(config, assembly, blueprint, pipeline);
     } catch (error) {
-      engine.#release();
+      await assembly.close();
       throw error;
     }
   }
@@ -89,13 +42,13 @@ export class Engine {
   /** Resolves when it has stopped, or its sources have ended. */
   async run(): Promise<void> {
     await this.#pipeline.run();
-    this.#release();
+    await this.#release();
   }
 
   async stop(ending: Exclude<Ending, 'finished'>): Promise<void> {
-    if (this.#isReleased) return;
+    if (this.#released) return this.#released;
     await this.#pipeline.stop(ending, this.#config.shutdownTimeout);
-    this.#release();
+    await this.#release();
   }
 
   get isIdle(): boolean {
@@ -103,11 +56,13 @@ export class Engine {
   }
 
   status(): Status {
-    const { sources = [], appenders = [] } = this.#blueprint ?? {};
+    const { sources, appenders } = this.#blueprint;
+    const { health } = this.#assembly;
+    const { feeds, lanes } = this.#pipeline;
     return {
-      sources: sources.map((source) => sourceStatus(source, this.#health)),
+      sources: sources.map((source, index) => sourceStatus(source, health, feeds[index]!.source.details?.())),
       appenders: appenders.map((appender, index) =>
-        appenderStatus(appender, this.#health, this.#pipeline.lanes[index]!.lag()),
+        appenderStatus(appender, health, lanes[index]!.lag(), lanes[index]!.totals),
       ),
     };
   }
@@ -116,95 +71,19 @@ export class Engine {
     const { sources, appenders } = this.status();
     const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
     return {
-      bytesRead: sum(this.#pipeline.lanes.map(({ totals }) => totals.read)),
-      bytesWritten: sum(this.#pipeline.lanes.map(({ totals }) => totals.written)),
+      bytesRead: sum(this.#pipeline.lanes.map(({ totals }) => totals.bytesRead)),
+      bytesWritten: sum(this.#pipeline.lanes.map(({ totals }) => totals.bytesWritten)),
       bytesWaiting: sum(appenders.map(({ lagBytes }) => lagBytes)),
-      rolls: this.#rolls,
+      rolls: this.#assembly.rolls,
       isHealthy: [...sources, ...appenders].every(({ errors }) => errors.length === 0),
     };
   }
 
-  /** Returns how many files each appender will be sent again. */
-  replay({ source, path, to }: ReplayRequest): Record<string, number> {
-    const counts = this.#pipeline.lanes
-      .filter(({ name }) => to.includes(name))
-      .map((lane) => [lane.name, lane.replay(source, path)] as const);
-    if (counts.every(([, count]) => count === 0)) {
-      throw new UsageError(
-        `There is nothing to replay: ${to.join(', ')} read no ${path ?? `file from ${source}`} that still exists.`,
-      );
-    }
-    return Object.fromEntries(counts.filter(([, count]) => count > 0));
+  replay(request: ReplayRequest): Promise<Record<string, number>> {
+    return replayIn(this.#pipeline, request);
   }
 
-  #release(): void {
-    if (this.#isReleased) return;
-    this.#isReleased = true;
-    this.#helpers.close();
-    this.#health.save();
-  }
-
-  async #assemble(): Promise<void> {
-    const { disk, clock, log, once } = this.#environment;
-    const blueprint = await blueprintOf(this.#config, {
-      disk,
-      report: (name, message, count = 1) => log({ component: 'service', name, message, count }),
-    });
-    const feeds = blueprint.sources.map((source) => {
-      const context = {
-        ...this.#contextOf(source, `sources.${source.name}`),
-        once,
-        isOwnFile: blueprint.isOwnFile,
-      };
-      return new Feed(source.id, source.definition.create(context), context);
-    });
-    const lanes = [];
-    for (const appender of blueprint.appenders) lanes.push(await this.#laneOf(appender, feeds));
-    this.#blueprint = blueprint;
-    this.#pipeline = new Pipeline(feeds, lanes, clock);
-  }
-
-  async #laneOf(appender: PlannedAppender, feeds: readonly Feed[]): Promise<Lane> {
-    const { definition, forwarder, forwarderName, options } = appender;
-    const { flows, timeZone, baseDir } = this.#config;
-    const { once } = this.#environment;
-    const steps = expandFlow(options.flow, flows);
-    return new Lane({
-      definition,
-      once,
-      feeds: feeds.filter(({ context }) => forwarder.sources.includes(context.name)),
-      press: await this.#helpers.press({
-        steps,
-        encoding: definition.encoding,
-        timeZone,
-        forwarder: forwarderName,
-        baseDir,
-      }),
-      timetable: once ? undefined : await timetableOf(forwarder, timeZone),
-      context: {
-        ...this.#contextOf(appender, appender.name),
-        timeZone,
-      },
-    });
-  }
-
-  #contextOf(
-    { id, name, stateDir }: { id: string; name: string; stateDir: string },
-    component: string,
-  ): ComponentContext {
-    const { disk, clock } = this.#environment;
-    this.#health.forgetTroubles(id);
-    return {
-      name,
-      stateDir,
-      disk,
-      clock,
-      baseDir: this.#config.baseDir,
-      report: (event, message, count = 1) => {
-        if (event === 'rolled') this.#rolls += 1;
-        this.#health.report(id, { component, name: event, message, count });
-      },
-      trouble: (part, error) => this.#health.trouble(id, component, part, error),
-    };
+  #release(): Promise<void> {
+    return (this.#released ??= this.#assembly.close());
   }
 }

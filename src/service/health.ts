@@ -1,19 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ComponentContext } from '../pipeline/component.ts';
 import { Alarm, type Clock } from '../platform/clock.ts';
-import { type Disk, makeFolder, replaceFile } from '../platform/disk.ts';
+import { makeFolder, replaceFile } from '../platform/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import { type Event, EVENT_LEVELS, type EventName } from '../platform/events.ts';
+import type { StatePlace } from '../platform/journal.ts';
+import type { ComponentStatus } from './status.ts';
 
-/** How often an event has happened, ever, and its latest occurrence. */
-export interface Counter {
-  readonly count: number;
-  readonly lastAt: string;
-  readonly lastMessage: string;
-}
+type Place = Omit<StatePlace, 'report'>;
 
 export interface ComponentHealth {
-  readonly events: Partial<Record<EventName, Counter>>;
+  readonly events: ComponentStatus['events'];
   /** What is failing now, by the part of the component. */
   readonly troubles: Record<string, string>;
 }
@@ -25,7 +23,13 @@ const FREQUENT = new Set<EventName>([
   'hole-skipped',
   'route-overflow',
   'set-aside',
+  'record-deferred',
+  'record-superseded',
+  'record-failed',
+  'notification-failed',
 ]);
+/** While one of these parts is in trouble, an appender takes no records: it has failed, hangs, or has no room. */
+const HALTING = ['appender', 'destination', 'folders', 'room'];
 const FREQUENT_INTERVAL_MS = 10_000;
 const SAVE_INTERVAL_MS = 5000;
 const FILE_NAME = 'health.json';
@@ -41,20 +45,18 @@ function load(stateDir: string): Record<string, ComponentHealth> {
 
 /** Turns events into log lines and counters, and keeps what `status` shows of them, also for after a stop. */
 export class Health {
-  readonly #stateDir: string;
-  readonly #disk: Disk;
+  readonly #place: Place;
   readonly #clock: Clock;
   readonly #log: (event: Event) => void;
   readonly #components: Map<string, ComponentHealth>;
   readonly #loggedAt = new Map<string, number>();
   readonly #alarm: Alarm;
 
-  constructor(stateDir: string, disk: Disk, clock: Clock, log: (event: Event) => void) {
-    this.#stateDir = stateDir;
-    this.#disk = disk;
+  constructor(place: Place, clock: Clock, log: (event: Event) => void) {
+    this.#place = place;
     this.#clock = clock;
     this.#log = log;
-    this.#components = new Map(Object.entries(load(stateDir)));
+    this.#components = new Map(Object.entries(load(place.stateDir)));
     this.#alarm = new Alarm(clock, () => this.save());
   }
 
@@ -64,12 +66,25 @@ export class Health {
     return health;
   }
 
+  isHalted(appenderId: string): boolean {
+    const { troubles } = this.of(appenderId);
+    return HALTING.some((part) => part in troubles);
+  }
+
   /** What was failing in an earlier run is tried afresh. */
   forgetTroubles(id: string): void {
     this.#components.set(id, { ...this.of(id), troubles: {} });
   }
 
-  report(id: string, event: Event): void {
+  /** How one component reports, under the name that the log gives it. */
+  voiceOf(id: string, component: string): Pick<ComponentContext, 'report' | 'trouble'> {
+    return {
+      report: (name, message, count = 1) => this.#report(id, { component, name, message, count }),
+      trouble: (part, error) => this.#trouble(id, component, part, error),
+    };
+  }
+
+  #report(id: string, event: Event): void {
     const { events } = this.of(id);
     const lastAt = new Date(this.#clock.now()).toISOString();
     events[event.name] = {
@@ -83,7 +98,7 @@ export class Health {
   }
 
   /** Only a change is an event, so a retry that fails the same way is not logged again. */
-  trouble(id: string, component: string, part: string, error: unknown): void {
+  #trouble(id: string, component: string, part: string, error: unknown): void {
     const { troubles } = this.of(id);
     const message = error === undefined ? undefined : describeError(error);
     const before = troubles[part];
@@ -94,16 +109,18 @@ export class Health {
       message === undefined
         ? { name: 'resumed' as const, message: `Working again, after: ${before}` }
         : { name: 'failed' as const, message };
-    this.report(id, { ...event, component, count: 1 });
+    this.#report(id, { ...event, component, count: 1 });
   }
 
   save(): void {
+    const { disk, stateDir, readOnly } = this.#place;
     this.#alarm.cancel();
+    if (readOnly) return;
     try {
-      makeFolder(this.#disk, this.#stateDir, 0o700);
+      makeFolder(disk, stateDir, 0o700);
       replaceFile(
-        this.#disk,
-        join(this.#stateDir, FILE_NAME),
+        disk,
+        join(stateDir, FILE_NAME),
         Buffer.from(JSON.stringify(Object.fromEntries(this.#components))),
       );
     } catch {

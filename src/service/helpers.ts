@@ -71,14 +71,14 @@ export class Helpers {
     arrivalMs: number,
     scratch: Buffer,
   ): Promise<Rendered> {
-    const { origin, bytes, ends, details } = records;
+    const { origin, bytes, ends, details, objectTimes } = records;
     this.#jobs += 1;
     this.#noteWork();
     try {
       const rendered = await helper.remote.call(
         'render',
         id,
-        { origin, bytes, ends, details },
+        { origin, bytes, ends, details, objectTimes },
         arrivalMs,
         scratch,
       );

@@ -3,10 +3,9 @@ import type { Config } from '../config/schema.ts';
 import type { SourceContext } from '../pipeline/source.ts';
 import { systemClock } from '../platform/clock.ts';
 import { systemDisk } from '../platform/disk.ts';
-import { describeError, UsageError } from '../platform/errors.ts';
+import { UsageError } from '../platform/errors.ts';
+import type { TaskContext } from '../sync/task.ts';
 import { type Blueprint, blueprintOf, type PlannedAppender } from './blueprint.ts';
-import { Health } from './health.ts';
-import { appenderStatus, type FileLag, sourceStatus, type Status } from './status.ts';
 
 const LOOKING = { disk: systemDisk, readOnly: true, report: (): void => {} };
 
@@ -14,22 +13,49 @@ export function inspectBlueprint(config: Config): Promise<Blueprint> {
   return blueprintOf(config, LOOKING);
 }
 
+/** It suits every kind of component. */
 export function lookingContext(
   config: Config,
-  name: string,
-  stateDir: string,
-  { isOwnFile }: Blueprint,
-): SourceContext {
+  { name, stateDir }: { name: string; stateDir: string },
+  { isOwnFile, taskStateDir }: Blueprint,
+): SourceContext & TaskContext {
   return {
     ...LOOKING,
     name,
     stateDir,
     isOwnFile,
+    taskStateDir,
+    timeZone: config.timeZone,
+    forwarded: () => forwardedOf(config, name),
+    mail: () => Promise.resolve(),
     clock: systemClock,
     baseDir: config.baseDir,
     once: true,
     trouble: () => {},
   };
+}
+
+/** The saved positions of each appender that reads a task, even of one that is switched off for now. */
+export async function forwardedOf(config: Config, task: string): ReturnType<TaskContext['forwarded']> {
+  const allOn = <T extends object>(
+    named: Record<string, T>,
+    inside?: (each: T) => Partial<T>,
+  ): Record<string, T> =>
+    Object.fromEntries(
+      Object.entries(named).map(([name, each]) => [name, { ...each, ...inside?.(each), enabled: true }]),
+    );
+  const { sources, appenders } = await inspectBlueprint({
+    ...config,
+    sources: allOn(config.sources),
+    forwarders: allOn(config.forwarders, (forwarder) => ({ appenders: allOn(forwarder.appenders) })),
+  });
+  return sources
+    .filter(({ options }) => options.type === 'sync' && options.task === task)
+    .flatMap(({ id, name }) =>
+      appenders
+        .filter(({ forwarder }) => forwarder.sources.includes(name))
+        .map(({ definition, stateDir }) => definition.savedProgress(stateDir).of(id)),
+    );
 }
 
 /** The enabled appenders that `FORWARDER` or `FORWARDER/APPENDER` names; with no target, all of them. */
@@ -42,33 +68,4 @@ export function appendersNamed({ appenders }: Blueprint, target: string | undefi
   throw new UsageError(
     `"${target}" is not an enabled forwarder or appender. There ${known ? `are: ${known}` : 'are none'}.`,
   );
-}
-
-/** The status of a service that is stopped: lag as it is now, and the rest as the last run left it. */
-export async function inspectStatus(config: Config): Promise<Status> {
-  const blueprint = await inspectBlueprint(config);
-  const health = new Health(config.stateDir, systemDisk, systemClock, () => {});
-  const appenders = blueprint.appenders.map((appender) => ({
-    appender,
-    progress: appender.definition.savedProgress(appender.stateDir),
-    lag: [] as FileLag[],
-  }));
-  for (const { id, name, stateDir, definition } of blueprint.sources) {
-    const trouble = (part: string, error?: unknown): void => {
-      if (error === undefined) delete health.of(id).troubles[part];
-      else health.of(id).troubles[part] = describeError(error);
-    };
-    const source = definition.create({ ...lookingContext(config, name, stateDir, blueprint), trouble });
-    const reader = source.reader(() => {});
-    await source.start();
-    for (const each of appenders.filter(({ appender }) => appender.forwarder.sources.includes(name))) {
-      reader.seek(each.progress.of(id));
-      each.lag = [...each.lag, ...reader.lag().map((lag) => ({ source: name, ...lag }))];
-    }
-    await source.close();
-  }
-  return {
-    sources: blueprint.sources.map((source) => sourceStatus(source, health)),
-    appenders: appenders.map(({ appender, lag }) => appenderStatus(appender, health, lag)),
-  };
 }

@@ -1,21 +1,16 @@
-import { join } from 'node:path';
 import pino from 'pino';
-import { createStream } from 'rotating-file-stream';
+import { logFile } from './log-file.ts';
 
 export interface Logger extends Pick<pino.Logger, 'debug' | 'info' | 'warn' | 'error'> {
   close(): Promise<void>;
 }
 
 /** Logs to standard error from `level` up, readable on a terminal and JSON elsewhere; and to the state folder. */
-export async function createLogger(stateDir: string, level: 'info' | 'warn'): Promise<Logger> {
-  const file = createStream('skidway.log', {
-    path: join(stateDir, 'log'),
-    size: '10M',
-    rotate: 5,
-    mode: 0o600,
-  });
-  // On a full disk the service must go on, and standard error still has its log.
-  file.on('error', () => {});
+export async function createLogger(
+  stateDir: string,
+  level: 'info' | 'warn' | 'error' | 'silent',
+): Promise<Logger> {
+  const file = logFile(stateDir, 'skidway.log');
   const terminal = process.stderr.isTTY
     ? (await import('pino-pretty')).build({
         destination: 2,

@@ -4,7 +4,7 @@ import { Journal, type Model, type StatePlace } from '../platform/journal.ts';
 
 /** A configured component, as far as it matters for finding its state. */
 export interface Claimant {
-  readonly kind: 'sources' | 'appenders';
+  readonly kind: 'tasks' | 'sources' | 'appenders';
   readonly type: string;
   readonly name: string;
   readonly target: string;

@@ -3,6 +3,7 @@ import { Worker } from 'node:worker_threads';
 import { builtFile } from '../platform/built.ts';
 import { Remote } from '../platform/rpc.ts';
 import type { DataApi } from './data-thread.ts';
+import type { SyncApi } from './sync-thread.ts';
 
 /** Call this first: the thread then loads on another core while this one reads the configuration. */
 export function spawnDataThread(): Remote<DataApi> {
@@ -12,4 +13,8 @@ export function spawnDataThread(): Remote<DataApi> {
   return new Remote(
     new Worker(builtFile('data-thread.cjs'), { resourceLimits: { maxYoungGenerationSizeMb: 8 } }),
   );
+}
+
+export function spawnSyncThread(): Remote<SyncApi> {
+  return new Remote(new Worker(builtFile('sync-thread.cjs')));
 }

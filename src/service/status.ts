@@ -1,15 +1,36 @@
 // The shape of `status --json`, which is a contract with its readers.
-import type { Lag } from '../pipeline/source.ts';
-import type { PlannedAppender, PlannedSource } from './blueprint.ts';
-import type { ComponentHealth, Health } from './health.ts';
+import type { Details, Lag, Throughput } from '../pipeline/figures.ts';
+import type { EventName } from '../platform/events.ts';
+import type { Force, RunRecord, Totals } from '../sync/report.ts';
 
-interface ComponentStatus {
+/** How often an event has happened, ever, and its latest occurrence. */
+export interface Counter {
+  readonly count: number;
+  readonly lastAt: string;
+  readonly lastMessage: string;
+}
+
+export interface ComponentStatus {
   readonly name: string;
   readonly type: string;
   readonly description?: string | undefined;
   /** What is failing now or, if the service is stopped, what was. */
   readonly errors: readonly string[];
-  readonly events: ComponentHealth['events'];
+  readonly events: Partial<Record<EventName, Counter>>;
+  readonly details?: Details | undefined;
+}
+
+export interface TaskStatus extends ComponentStatus {
+  readonly enabled: boolean;
+  /** In words that complete "It runs ...". */
+  readonly schedule: string;
+  readonly nextRunAt: string | null;
+  /** What `sync force` has asked of the next run. */
+  readonly forced: readonly Force[];
+  readonly current: RunRecord | null;
+  /** Newest first. */
+  readonly history: readonly RunRecord[];
+  readonly totals: Totals;
 }
 
 export interface SourceStatus extends ComponentStatus {
@@ -25,6 +46,8 @@ export interface AppenderStatus extends ComponentStatus {
   readonly lastRollAt: string | null;
   readonly lagBytes: number;
   readonly lag: readonly FileLag[];
+  /** Only from a running service. */
+  readonly totals?: Throughput | undefined;
 }
 
 export interface Status {
@@ -34,36 +57,17 @@ export interface Status {
 
 export interface ServiceStatus extends Status {
   readonly running: boolean;
+  readonly tasks: readonly TaskStatus[];
   readonly pid?: number;
   /** Why the last reload was refused, if it was. */
   readonly reloadError?: string | undefined;
 }
 
-function componentStatus(
-  { id, name, options }: PlannedSource | PlannedAppender,
-  health: Health,
-): ComponentStatus {
-  const { events, troubles } = health.of(id);
-  return {
-    name,
-    type: options.type,
-    description: options.description,
-    errors: Object.values(troubles),
-    events,
-  };
-}
-
-export function sourceStatus(source: PlannedSource, health: Health): SourceStatus {
-  const status = componentStatus(source, health);
-  return { ...status, bytesLost: status.events['bytes-lost']?.count ?? 0 };
-}
-
-export function appenderStatus(
-  appender: PlannedAppender,
-  health: Health,
-  lag: readonly FileLag[],
-): AppenderStatus {
-  const status = componentStatus(appender, health);
-  const lagBytes = lag.reduce((sum, { bytes }) => sum + bytes, 0);
-  return { ...status, lastRollAt: status.events.rolled?.lastAt ?? null, lagBytes, lag };
+/** What a service has done since its start or last reload. */
+export interface Summary {
+  readonly bytesRead: number;
+  readonly bytesWritten: number;
+  readonly bytesWaiting: number;
+  readonly rolls: number;
+  readonly isHealthy: boolean;
 }

@@ -22,11 +22,11 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
   const given = Object.entries({ type: 'file', ...written, maxFiles: max, randomAccess }).filter(
     ([, value]) => value !== null,
   );
-  const definition = defineFileAppender(
-    fileAppenderOptions.parse(Object.fromEntries(given)),
-    space.path('out'),
+  const definition = defineFileAppender(fileAppenderOptions.parse(Object.fromEntries(given)), {
+    baseDir: space.path('out'),
     timeZone,
-  );
+    accounts: {},
+  });
   let [rolled, archived] = [0, 0];
   const failures = [];
   const open = async () => {

@@ -54,7 +54,7 @@ describe('F18: after a crash in the middle of a line', () => {
     space.write('logs/other.log', 'next\n');
     const run = await restart();
     expect(space.output()).toBe(`${SAFE}first line\nseco\nnext\n`);
-    expect(run.warnings()).toEqual(['source-vanished', 'possible-repeats']);
+    expect(run.warnings()).toEqual(['source-vanished', 'possible-repeats', 'bytes-lost']);
   });
 
   test('a source that was rotated and gzipped meanwhile still finishes the line', async () => {

@@ -173,14 +173,14 @@ describe.for([
   test.for([0, 6])(
     'many megabytes, compressed in parallel at level %i, come back whole',
     async (level, context) => {
-      const text = textOf(50_000);
-      expect(text.length).toBeGreaterThan(4 * 1024 ** 2);
+      const text = textOf(100_000);
+      expect(text.length).toBeGreaterThan(8 * 1024 ** 2);
       await expectRoundTrip(context, text, level);
     },
   );
 
   test('a file of exactly two blocks comes back whole', (context) =>
-    expectRoundTrip(context, `${'x'.repeat(1023)}\n`.repeat(2048), 1));
+    expectRoundTrip(context, `${'x'.repeat(1023)}\n`.repeat(8192), 1));
 });
 
 test('a clean stop leaves nothing of ours in the output folder', async () => {

@@ -23,9 +23,12 @@ test('follows files with no configuration, and keeps its state beside the output
     '[%X{origin.file}] %m%n',
     '--exclude',
     'debug.*',
+    '--exclude',
+    'trace.*',
   ];
   space.write('logs/app.log', lines('a', 1, 200));
   space.write('logs/debug.log', 'unwanted\n');
+  space.write('logs/trace.log', 'unwanted\n');
   const service = await startService(space, args);
   space.append('logs/app.log', lines('a', 201, 210));
   await until(() => expect(space.read('out/app.log')).toContain('a-210'));
@@ -99,7 +102,10 @@ test('numbers and switches mean what they do in a configuration', async () => {
 
 test.for([
   [['-'], '--file-name'],
-  [['-', ...OUTPUT, '--size-trigger', '1MB'], '--size-trigger'],
+  [['-', ...OUTPUT, '--size-trigger', '1MB'], '--size-trigger: this needs a --file-pattern'],
+  [['-', ...OUTPUT, '--file-name', 'other.log'], "already has 'out/app.log'"],
+  [['-', '--file-name', '--once'], 'Its value is missing'],
+  [['-', '--file-name', '-'], 'stdout appender'],
   [['-', ...ROLLING, '--max-files', 'many'], '--max-files'],
   [['-', ...OUTPUT, '--start-at', 'end'], '--start-at is for files'],
 ])('%j is refused in the words of the command line', async ([args, flag]) => {

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { skidway, startService, statusOf } from '../support/command.ts';
-import { runOnce } from '../support/engine.ts';
+import { runOnce, startEngine } from '../support/engine.ts';
 import { rolling, simpleConfig, until, Workspace } from '../support/workspace.ts';
 
 async function forwarded(config = simpleConfig(), text = 'a\nb\n') {
@@ -51,6 +51,19 @@ describe('status', () => {
       expect(await statusOf(space)).toMatchObject({ running: false, appenders: [{ lagBytes: 0 }] });
     },
   );
+
+  test('counts what was lost for an appender that opens only later', async () => {
+    const space = await forwarded();
+    space.rename('out', 'kept');
+    space.write('out', 'in the way');
+    space.append('logs/app.log', 'never sent\n');
+    await runOnce(space, simpleConfig());
+    space.remove('logs/app.log');
+    const { engine, messages } = await startEngine(space, simpleConfig());
+    await until(() => expect(messages('source-vanished')).toHaveLength(1));
+    space.remove('out');
+    await until(() => expect(engine.status().sources[0].bytesLost).toBe(11));
+  });
 
   test('remembers lost bytes and errors after a stop', async () => {
     const space = await forwarded();

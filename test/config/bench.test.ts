@@ -21,7 +21,7 @@ test("bench runs a configuration on the user's lines, and leaves nothing behind"
   const scratch = folderWith({});
   const folder = folderWith({ 'app.log': '{"level":"INFO"}\n', 'step.mjs': 'export default () => true;' });
   const yaml = `
-sources: { app: { type: file, paths: '${folder}/app.log' }, pipe: { type: stdin } }
+sources: { app: { type: file, paths: '${folder}/app.log' }, pipe: { type: stdin }, cms: { type: changelog, urls: 'http://127.0.0.1:1/changelog', username: u, password: p } }
 flows: { own: [{ parse: json }, { module: '${folder}/step.mjs' }] }
 forwarders:
   files:
@@ -29,6 +29,9 @@ forwarders:
     appenders:
       absolute: { type: file, flow: own, fileName: '${folder}/out/a.log' }
       above: { type: file, filePattern: ../../../b-%i.log.gz, sizeTrigger: 100KB }
+      lake: { type: table, flow: own, warehouse: '${folder}/lake', database: logs, table: app }
+      hook: { type: exec, command: [touch, '${folder}/ran'] }
+  feed: { sources: cms, appenders: { out: { type: stdout } } }
   piped: { sources: pipe, schedule: 1h, appenders: { out: { type: stdout } } }
   off: { enabled: false, sources: app, appenders: { out: { type: stdout } } }`;
   const home = folderWith({ 'a/b/c/skidway.yaml': yaml });

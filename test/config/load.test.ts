@@ -11,6 +11,8 @@ test('an empty file is the defaults, with paths from its own folder', async () =
   const folder = folderWith({ 'skidway.yaml': '# nothing yet\n' });
   expect(await loadConfig(join(folder, 'skidway.yaml'))).toEqual({
     baseDir: folder,
+    accounts: {},
+    syncTasks: {},
     stateDir: join(folder, '.skidway'),
     shutdownTimeout: 20_000,
     sources: {},

@@ -40,7 +40,7 @@ test.each([
     'sources: { a: { type: fiel } }',
     '1:23: sources.a.type: "fiel" is not a known type: did you mean "file"?',
   ],
-  ['sources: { a: { paths: x } }', '1:12: sources.a.type: this is required: use file or stdin'],
+  ['sources: { a: { paths: x } }', '1:12: sources.a.type: this is required: use file, stdin, sync'],
   ['sources: { a: { type: file } }', '1:12: sources.a.paths: this is required: give it a list'],
   ['sources: { a: { type: stdin, enabled:false } }', 'write a colon and a space between a key and its value'],
   ['sources: { a/b: { type: stdin } }', '1:12: sources.a/b: a name is up to 64 letters'],
@@ -49,7 +49,7 @@ test.each([
   ['flows: { a: [{ drop: { matches: } }] }', 'drop.matches: this is empty'],
   ['flows: { a: [{ filtr: { matches: x } }] }', 'did you mean "filter"?'],
   ['timeZone: Berlin', '1:11: timeZone: "Berlin" is not a time zone: write a name such as Europe/Berlin'],
-  ['syncTasks: {}', '1:1: syncTasks: unknown key'],
+  ['plugins: {}', '1:1: plugins: unknown key'],
   ['- a', '1:1: expected keys with values, but found a list'],
   ['sources:\n  a:\n    paths: *.log', '3:12: a glob or cron line that starts with "*" needs quotes'],
   ['schedule: */5 * * * *', 'starts with "*" needs quotes'],
@@ -115,4 +115,36 @@ describe('between components', () => {
     expect(await problemsIn(yaml(true))).toEqual([expect.stringMatching(/^10:34: .*same files as f\/a/)]);
     await expect(load(yaml(false))).resolves.toHaveProperty('forwarders.f.appenders.b');
   });
+});
+
+test('a forwarder cannot publish to the stream that it reads', async () => {
+  const stream = '{ type: stream, account: bus, stream: logs }';
+  const yaml = `accounts: { bus: { type: nats, servers: 'nats://127.0.0.1:1' } }
+sources: { inbox: ${stream} }
+forwarders: { f: { sources: inbox, appenders: { a: ${stream} } } }`;
+  expect(await problemsIn(yaml)).toEqual([expect.stringContaining('publish what it reads')]);
+});
+
+test.each([
+  ['sources: { type: file, paths: a.log, enabled: true }', '1:12: sources.type: a name is missing'],
+  [withAppender().replace('      a:\n', ''), 'forwarders.f.appenders.type: a name is missing'],
+  ['sources: [{ type: stdin }]', 'put each item under a name'],
+  ['console: true', 'write {} for the defaults'],
+  ['console: false', 'leave the key out'],
+])('the wrong shape is one problem, with advice: %j', async (yaml, expected) => {
+  expect(await problemsIn(yaml)).toEqual([expect.stringContaining(expected)]);
+});
+
+test('a tab is one problem, whatever it does to the lines around it', async () => {
+  const yaml =
+    'sources:\n  app:\n\ttype: file\n    description: logs\n    paths: [a.log]\n    startAt: end\n';
+  expect(await problemsIn(yaml)).toEqual(['3:1: YAML is indented with spaces: replace the tab']);
+});
+
+test.each([
+  ['a key', 'flows: { f: [{ set: { größe: 1 } }] }'],
+  ['a file that is referred to', withAppender('description: ${file:note}')],
+])('bytes of another encoding are refused in %s', async (_, yaml) => {
+  const problems = await problemsIn(Buffer.from(yaml, 'latin1'), { note: Buffer.from('Größe', 'latin1') });
+  expect(problems).toEqual([expect.stringContaining('not valid UTF-8')]);
 });

@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decodeKeepingBytes, writeKeepingBytes } from '../../src/flows/raw-bytes.ts';
+import { decodeKeepingBytes, writeKeepingBytes } from '../../src/framing/raw-bytes.ts';
 import { capturingOnly, isLinear } from '../../src/flows/regex-syntax.ts';
 import { ByteSink } from '../../src/framing/kernel/byte-sink.ts';
 import { lineEnds, stripCarriageReturns } from '../../src/framing/kernel/index.ts';
@@ -164,6 +164,18 @@ test('text around the message comes out the same on every path', async () => {
     expectRecords(renderer.render(batch, ARRIVAL, buffer), records.map(wrapped(before, after)));
   };
   await fc.assert(fc.asyncProperty(lines, affix, affix, path, scratch, check), seeded(300));
+});
+
+test('records of several lines stay whole across slices', async () => {
+  const records = Array.from(
+    { length: 3000 },
+    (_, at) => `é${at}${'\n at'.repeat(at % 1000 ? at % 40 : 30_000)}`,
+  );
+  const renderer = await compile([{ set: { level: 'L' } }], '%p<%m>%n');
+  expectRecords(
+    renderer.render(batchOf(records, { multiline: true }), ARRIVAL, Buffer.alloc(100_000)),
+    records.map((text) => Buffer.from(`L<${text}>\n`)),
+  );
 });
 
 test('filters that search whole blocks keep the lines that testing each would', async () => {

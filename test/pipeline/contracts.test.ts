@@ -123,7 +123,7 @@ test('an uncommitted batch can be rebuilt to the byte, however much later', asyn
   await until(() => expect(store.deliveries).toHaveLength(1));
   clock.shiftMs = 3_600_000;
   const [{ provenance, text }] = store.deliveries;
-  expect((await store.context.rebuild(provenance)).bytes.toString()).toBe(text);
+  expect((await store.context.rebuild(provenance)).rendered.bytes.toString()).toBe(text);
 });
 
 test('a source that cannot start is tried again', async () => {

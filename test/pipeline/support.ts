@@ -139,7 +139,12 @@ export async function startPipeline(
     baseDir: '/nowhere',
   });
   const feeds = [
-    new Feed('sources/queue', source, { ...contextOf('queue'), once: false, isOwnFile: () => false }),
+    new Feed('sources/queue', source, {
+      ...contextOf('queue'),
+      once: false,
+      isOwnFile: () => false,
+      taskStateDir: () => '',
+    }),
   ];
   const lanes = stores.map(
     ({ create }, index) =>

@@ -6,7 +6,15 @@ import { fileURLToPath } from 'node:url';
 import type { TestContext } from 'vitest';
 
 const CACHE = fileURLToPath(new URL('../../.cache/programs', import.meta.url));
-const PACKAGES: Record<string, string> = { tail: 'coreutils', ps: 'procps' };
+const PACKAGES: Record<string, string> = {
+  tail: 'coreutils',
+  ps: 'procps',
+  setpriv: 'util-linux',
+  sshd: 'openssh-server',
+  ssh: 'openssh-client',
+  'ssh-keygen': 'openssh-client',
+  'ssh-keyscan': 'openssh-client',
+};
 
 function findIn(folders: string[], name: string) {
   return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));

@@ -9,7 +9,7 @@ import { lock, type Unlock } from '../../platform/lock.ts';
 import { Archiver } from './archives/archiver.ts';
 import { unusedOptions } from './archives/retention.ts';
 import { type Entry, type Intent, Ledger, marksOf, type Session } from './ledger.ts';
-import { groupIdOf } from './permissions.ts';
+import { groupIdOf } from '../../platform/permissions.ts';
 import type { Settings } from './settings.ts';
 import { planStart, refuseToDeleteStrangers } from './starting.ts';
 import { DiskOpener } from './writing/opener.ts';
@@ -93,7 +93,7 @@ export class FileAppender implements Appender {
     return this.#ledger.progress;
   }
 
-  append({ provenance, rendered }: Delivery): Promise<void> {
+  append({ provenance, rendered }: Delivery): Promise<number> {
     return this.#writing.run(async () => {
       const { naming, options } = this.#settings;
       if (this.#archiver.isFull) await this.#archiver.roomInQueue();
@@ -101,9 +101,10 @@ export class FileAppender implements Appender {
       const routes = rendered.runs?.map((run) => naming.routeOf(run.route)) ?? [];
       const plan = await this.#plan(provenance.arrivalMs, (draft) => draft.write(rendered, routes));
       await this.#carryOut({ batch: provenance, steps: plan.steps }, rendered.bytes);
-      if (plan.strays === 0) return;
+      if (plan.strays === 0) return plan.lines;
       const why = `their value is missing, too long, or past maxRoutes (${options.maxRoutes})`;
       this.#context.report('route-overflow', `${plan.strays} records went to _other: ${why}.`, plan.strays);
+      return plan.lines;
     });
   }
 

@@ -1,11 +1,13 @@
 import { join, relative, resolve } from 'node:path';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
+import type { Setting } from '../../pipeline/component.ts';
 import { realPathOf } from '../../platform/disk.ts';
 import { FileAppender } from './file-appender.ts';
 import { marksOf, readLedger } from './ledger.ts';
 import type { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
 import { settingsOf } from './settings.ts';
+import { refuseToDeleteStrangers } from './starting.ts';
 import { followLinks } from './writing/opener.ts';
 
 const GATHER_MS = 900;
@@ -34,8 +36,7 @@ function outputTest(naming: Naming): (realPath: string) => boolean {
 
 export function defineFileAppender(
   options: FileAppenderOptions,
-  baseDir: string,
-  timeZone: string | undefined,
+  { baseDir, timeZone }: Setting,
 ): AppenderDefinition {
   const settings = settingsOf(options, baseDir, timeZone);
   const { naming, triggers } = settings;
@@ -49,6 +50,11 @@ export function defineFileAppender(
     target: resolve(baseDir, options.fileName ?? options.filePattern ?? ''),
     owns: outputTest(naming),
     create: (context) => new FileAppender(settings, context),
+    async check(checkup, { stateDir, clock }) {
+      const { explain } = await import('./explain.ts');
+      explain(settings, clock.now()).forEach(checkup.explain);
+      refuseToDeleteStrangers(settings, readLedger(stateDir));
+    },
     savedProgress(stateDir) {
       const ledger = readLedger(stateDir);
       ledger.progress.advance(marksOf(ledger.pending));

@@ -1,17 +1,7 @@
 import * as z from 'zod';
 import { textAppenderOptions } from '../../pipeline/appender-options.ts';
-import { choice, duration, parsedBy, size } from '../../platform/options.ts';
+import { choice, duration, size, permissionOptions } from '../../platform/options.ts';
 import { conflictsIn } from './conflicts.ts';
-
-/** YAML reads `0640` as the decimal number 640, so the digits are always taken as octal. */
-function parseMode(text: string): number {
-  if (!/^0?[67][0-7]{2}$/.test(text)) {
-    throw new Error(
-      `"${text}" is not a mode that its owner can read and write: write octal digits, such as 0640`,
-    );
-  }
-  return Number.parseInt(text, 8);
-}
 
 const shape = z.strictObject({
   type: z.literal('file'),
@@ -78,11 +68,7 @@ const shape = z.strictObject({
     .boolean()
     .default(true)
     .describe('Write at explicit offsets. false opens the file with `O_APPEND`.'),
-  fileMode: parsedBy(parseMode).prefault('0640').describe('The permissions of the files that it creates.'),
-  group: z
-    .union([z.string(), z.int().min(0)])
-    .optional()
-    .describe('The group, by name or id, of the files that it creates.'),
+  ...permissionOptions,
   maxRoutes: z
     .int()
     .min(1)

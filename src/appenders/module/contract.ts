@@ -1,9 +1,6 @@
-import type { LogRecord } from '../../platform/record.ts';
+import type { AgentRecord } from '../../pipeline/agents/record.ts';
 
-export interface PluginRecord extends LogRecord {
-  /** A record that is sent again after a crash or a failure has the same id, so repeats can be dropped. */
-  readonly id: string;
-}
+export type PluginRecord = AgentRecord;
 
 export interface PluginContext {
   /** `FORWARDER/APPENDER`. */
@@ -13,12 +10,15 @@ export interface PluginContext {
 }
 
 /**
- * A destination of your own. If any call throws, the plug-in is closed, made anew after a pause, and sent everything
- * since its last good `flush` again.
+ * A destination of your own, with either `write` or `consume`. A `TemporaryError` or `PermanentError` from those puts
+ * the record in an error folder. After any other error the plug-in is closed, made anew after a pause, and sent
+ * everything since its last good `flush` again.
  */
 export interface AppenderPlugin {
-  /** Takes the next records of one source file, in order. The next call waits for this one. */
-  write(records: PluginRecord[]): void | Promise<void>;
+  /** Takes the next records of one source file, in order. Calls overlap only with `agentExecutors`. */
+  write?(records: PluginRecord[]): void | Promise<void>;
+  /** Takes the next record. */
+  consume?(record: PluginRecord): void | Promise<void>;
   /** Makes all that was written safe. It is called within a second of a write, and never during one. */
   flush?(): void | Promise<void>;
   close?(): void | Promise<void>;

@@ -29,6 +29,7 @@ export function defineStdoutAppender({ layout }: StdoutAppenderOptions): Appende
   return {
     encoding: { layout },
     target: 'stdout',
+    check: ({ explain }) => explain('It writes to standard output.'),
     create: (context) =>
       new AtLeastOnce({ write: (delivery) => turns.run(() => writeToStdout(delivery)) }, context),
     savedProgress,

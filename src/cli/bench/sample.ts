@@ -30,13 +30,13 @@ function wrapped(line: string, format: FileSourceOptions['format']): string {
 export async function sampledInput(config: Config, names: readonly string[]): Promise<Input> {
   const files = names.flatMap((name) => {
     const options = config.sources[name];
-    return options?.type === 'file' ? [{ name, ...options }] : [];
+    return options?.type === 'file' || options?.type === 'sync' ? [{ name, ...options }] : [];
   });
   // A flow may rely on the fields that only container logs have.
   const source = files.find(({ format }) => format !== 'lines') ?? files[0];
   if (!source) return madeUpInput();
 
-  const batches = await sampleSource(config, source.name, SAMPLE_RECORDS);
+  const batches = await sampleSource(config, source.name, { count: SAMPLE_RECORDS });
   const lines = batches.flatMap(({ bytes }) => bytes.toString().split('\n').slice(0, -1));
   const isSampled = lines.length > 0;
   let index = 0;

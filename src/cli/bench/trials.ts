@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { loadConfig } from '../../config/load.ts';
-import { isMap } from '../../config/problems.ts';
-import { readText } from '../../config/read-text.ts';
+import { isMap } from '../../platform/problems.ts';
+import { readText } from '../../platform/read-text.ts';
 import { escapeReferences } from '../../config/references.ts';
 import type { Config } from '../../config/schema.ts';
 import { YamlFile } from '../../config/yaml-file.ts';
@@ -12,6 +12,8 @@ import { type Input, madeUpInput, sampledInput } from './sample.ts';
 
 /** Options as they are written in a configuration file. */
 type Written = Record<string, unknown>;
+
+const LINE_SOURCES = new Set(['file', 'stdin', 'sync']);
 
 export interface Trial {
   readonly name: string;
@@ -51,9 +53,11 @@ function at(data: unknown, ...path: string[]): Written {
   return isMap(value) ? value : {};
 }
 
-/** Only a file appender keeps its own options. Any other would have effects, so a plain file takes its place. */
+/** Only files and tables keep their own options. Any other would have effects, so a plain file takes its place. */
 function onScratch(name: string, written: Written): Written {
   const { type, flow, layout, fileName, filePattern } = written;
+  if (type === 'table')
+    return { ...written, account: undefined, warehouse: `out/${name}`, createTable: true };
   if (type !== 'file') return { type: 'file', flow, layout, fileName: `out/${name}.log` };
   const inside = (path: unknown): string | undefined =>
     typeof path === 'string' && path !== '' ? `out/${name}/${path.replaceAll('..', '__')}` : undefined;
@@ -81,6 +85,11 @@ function trialsOf(config: Config, written: unknown): Trial[] {
       .filter(([, appender]) => appender.enabled)
       .map(([key]) => [key, onScratch(key, at(written, 'forwarders', name, 'appenders', key))] as const);
     if (!forwarder.enabled || appenders.length === 0) return [];
+    const feed = forwarder.sources.find((source) => !LINE_SOURCES.has(config.sources[source]!.type));
+    if (feed !== undefined) {
+      console.error(`${name} is left out: lines in a file cannot stand for the records of ${feed}.`);
+      return [];
+    }
     return {
       name,
       timeZone: config.timeZone,

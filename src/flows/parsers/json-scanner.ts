@@ -1,82 +1,58 @@
-import { instantiate, type Global } from '../../framing/kernel/wasm.ts';
 import type { FieldValue } from '../../platform/record.ts';
+import { jsonCutter } from '../spans/cutter.ts';
+import { type Kernel, MISSING, newKernel, SPAN_BYTES, SPAN_WORDS, valueOf } from '../spans/kernel.ts';
 
-import { MAX_DEPTH, parseJson } from '../../platform/json-value.ts';
-
-type Exports = Record<'input' | 'keys' | 'spans' | 'MAX_UNITS' | 'MAX_KEYS' | 'KEY_BYTES', Global> & {
-  scanObject: (length: number, keyCount: number, maxDepth: number) => number;
-};
-
-const VERDICTS = ['invalid', 'object', 'unsure'] as const;
-
-/** One thread's instance of `json.as.ts`. */
-class Kernel {
-  readonly scanObject: Exports['scanObject'];
-  readonly input: Buffer;
-  readonly keys: Buffer;
-  readonly keyBytes: number;
-  /** For each key: where its value starts and ends, and whether it is a string with no escapes, given without its quotes. */
-  readonly spans: Int32Array;
-  /** The scanner whose keys are loaded. */
-  owner: JsonScanner | undefined;
-
-  constructor() {
-    const { exports, buffer } = instantiate('json.wasm');
-    const { scanObject, input, keys, spans, MAX_UNITS, MAX_KEYS, KEY_BYTES } = exports as Exports;
-    this.scanObject = scanObject;
-    this.keyBytes = KEY_BYTES.value;
-    this.input = Buffer.from(buffer, input.value, MAX_UNITS.value * 2);
-    this.keys = Buffer.from(buffer, keys.value, MAX_KEYS.value * KEY_BYTES.value);
-    this.spans = new Int32Array(buffer, spans.value, MAX_KEYS.value * 3);
-  }
-}
-
+/** Not the splicer's, which is in use while the lines that it gave up on are parsed. */
 let shared: Kernel | undefined;
+let loaded: Buffer | undefined;
 
 /** Checks that text is a JSON object, and finds the values of a few of its keys. */
 export class JsonScanner {
   readonly keys: readonly string[];
   readonly #kernel: Kernel;
+  readonly #program: Buffer;
+  #isAscii = true;
 
-  private constructor(keys: readonly string[], kernel: Kernel) {
+  private constructor(keys: readonly string[], kernel: Kernel, program: Buffer) {
     this.keys = keys;
     this.#kernel = kernel;
+    this.#program = program;
   }
 
   /** Gives nothing for more or longer keys than the kernel holds. */
   static for(keys: readonly string[]): JsonScanner | undefined {
-    const kernel = (shared ??= new Kernel());
-    const fit =
-      keys.length * kernel.keyBytes <= kernel.keys.length &&
-      keys.every((key) => 4 + key.length * 2 <= kernel.keyBytes);
-    return fit ? new JsonScanner(keys, kernel) : undefined;
+    const kernel = (shared ??= newKernel());
+    const program = jsonCutter.programFor(keys);
+    return program.length <= kernel.program.length ? new JsonScanner(keys, kernel, program) : undefined;
   }
 
-  /** `unsure` is for very long text, and for keys with escapes in them. */
-  scan(text: string): (typeof VERDICTS)[number] {
-    const kernel = this.#kernel;
-    if (text.length * 2 > kernel.input.length) return 'unsure';
-    if (kernel.owner !== this) this.#loadKeys();
-    kernel.input.write(text, 'utf16le');
-    return VERDICTS[kernel.scanObject(text.length, this.keys.length, MAX_DEPTH)]!;
+  /** False also for an object that is very long, is not all Unicode, or has keys with escapes in them. */
+  scan(text: string): boolean {
+    const { run, input } = this.#kernel;
+    if (text.length * 3 > input.length) return false;
+    if (loaded !== this.#program) this.#loadKeys();
+    const length = input.write(text);
+    this.#isAscii = length === text.length;
+    return (
+      (this.#isAscii || text.isWellFormed()) && run.cutText(length, SPAN_BYTES * (1 + this.keys.length)) !== 0
+    );
   }
 
   /** The value of a key in the text that was just scanned. */
   valueAt(text: string, keyIndex: number): FieldValue | undefined {
-    const { spans } = this.#kernel;
-    const end = spans[keyIndex * 3 + 1]!;
-    if (end === 0) return undefined;
-    const source = text.slice(spans[keyIndex * 3], end);
-    return spans[keyIndex * 3 + 2] === 1 ? source : parseJson(source);
+    const { table, input } = this.#kernel;
+    const span = SPAN_WORDS * (1 + keyIndex);
+    const kind = table[span + 2]!;
+    if (kind === MISSING) return undefined;
+    const start = table[span];
+    const end = table[span + 1];
+    return valueOf(this.#isAscii ? text.slice(start, end) : input.toString('utf8', start, end), kind);
   }
 
   #loadKeys(): void {
-    const kernel = this.#kernel;
     // A deadline can stop this halfway.
-    kernel.owner = undefined;
-    for (const [index, key] of this.keys.entries()) {
-      kernel.keys.write(key, kernel.keys.writeUInt32LE(key.length * 2, index * kernel.keyBytes), 'utf16le');
-    }
-    kernel.owner = this;
+    loaded = undefined;
+    this.#program.copy(this.#kernel.program);
+    loaded = this.#program;
   }
 }

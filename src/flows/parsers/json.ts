@@ -22,8 +22,7 @@ export function jsonParser(context: StageContext): Parser {
   if (scanner === undefined) return parseWhole;
   const writeValues = writingAll(scanner.keys.map((key) => writerOf(key, context.zone)));
   return (text, entry) => {
-    const verdict = scanner.scan(text);
-    if (verdict !== 'object') return verdict === 'unsure' && parseWhole(text, entry);
+    if (!scanner.scan(text)) return parseWhole(text, entry);
     writeValues(
       entry,
       scanner.keys.map((_, index) => scanner.valueAt(text, index)),

@@ -1,6 +1,8 @@
 import { groupsOf, userRegex } from '../../layout/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import { capturingOnly, isLinear, withoutTail } from '../regex-syntax.ts';
+import type { Cutter } from '../spans/cutter.ts';
+import { regexCutter } from '../spans/regex-cutter.ts';
 import type { StageContext } from '../stage.ts';
 import { wantedWriterOf, writingAll, type Writer } from '../writers.ts';
 import type { Parser } from './parser.ts';
@@ -25,6 +27,10 @@ export function regexParser(pattern: string, context: StageContext): Parser {
 
 export function isLinearPattern(pattern: string): boolean {
   return isLinear(userRegex(pattern, 's'));
+}
+
+export function cutterOf(pattern: string): Cutter | undefined {
+  return regexCutter(userRegex(pattern, 's'));
 }
 
 export function captureParser(whole: RegExp, captures: readonly Capture[], context: StageContext): Parser {

@@ -1,7 +1,7 @@
-import { newFields, type Entry } from '../../layout/entry.ts';
+import { give, newFields, type Entry } from '../../layout/entry.ts';
 import type { Fields } from '../../platform/record.ts';
 import { compileDateParser } from '../date-parser.ts';
-import { readInstant } from '../instant.ts';
+import { readInstant } from '../../platform/instant.ts';
 import type { StageContext } from '../stage.ts';
 import { setTime } from '../writers.ts';
 import { SYSLOG_NAMES } from './fixed-names.ts';
@@ -37,13 +37,13 @@ export function syslogParser(context: StageContext): Parser {
       setTime(entry, epochMs, time);
     }
     if (priority !== undefined) {
-      entry.level = LEVELS[Number(priority) & 7]!;
+      give(entry, 'level', LEVELS[Number(priority) & 7]!);
       write.facility?.(entry, FACILITIES[Number(priority) >> 3]!);
       write.severity?.(entry, SEVERITIES[Number(priority) & 7]!);
     }
     if (host !== '-') write.host?.(entry, host);
     if (app !== '-') {
-      entry.logger = app;
+      give(entry, 'logger', app);
       write.app?.(entry, app);
     }
     if (pid !== '-') write.pid?.(entry, pid);

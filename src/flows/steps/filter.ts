@@ -35,6 +35,7 @@ export async function filterStage(
   return {
     apply: keeping ? holds : (entry) => !holds(entry),
     reads: allOf(conditions.map(({ reads }) => reads)),
+    changes: [],
     guarded: conditions.some(({ guarded }) => guarded),
     linear,
     sieve: required && (keeping || exact) ? { texts: required, holding: keeping, exact } : undefined,

@@ -1,8 +1,8 @@
-import { newFields, TEXT_SLOTS, textOf, type Entry } from '../../layout/entry.ts';
+import { GIVEN, newFields, TEXT_SLOTS, textOf, type Entry } from '../../layout/entry.ts';
 import { MAX_DEPTH } from '../../platform/json-value.ts';
 import type { Fields, FieldValue, LogRecord } from '../../platform/record.ts';
 import { loadFunction } from '../../platform/user-module.ts';
-import { withinRange } from '../instant.ts';
+import { withinRange } from '../../platform/instant.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
 import type { StepFunction } from './module-contract.ts';
@@ -40,6 +40,8 @@ export async function moduleStage(
 /** Takes over what the user's function made of a record, which can be anything. */
 function adopt(entry: Entry, record: Record<keyof LogRecord, unknown>): void {
   for (const slot of TEXT_SLOTS) entry[slot] = textOf(copyOf(record[slot], 0));
+  // A slot that it left alone cannot be told from one that it set to the same text.
+  entry.given = GIVEN.level | GIVEN.logger | GIVEN.thread;
   if (record.timestamp !== entry.timestamp) {
     const epochMs = withinRange(Math.floor(Number(record.timestamp ?? NaN)));
     if (epochMs === undefined)

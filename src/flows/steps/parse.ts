@@ -1,6 +1,7 @@
 import { readerOf, textOf } from '../../layout/entry.ts';
 import type { ParseOptions } from '../parsers/options.ts';
 import type { Parser } from '../parsers/parser.ts';
+import type { Cutter } from '../spans/cutter.ts';
 import type { Stage, StageContext } from '../stage.ts';
 
 export async function parseStage(options: ParseOptions, context: StageContext): Promise<Stage> {
@@ -21,7 +22,15 @@ export async function parseStage(options: ParseOptions, context: StageContext): 
     guarded: options.format === 'regex' || options.format === 'grok',
     linear:
       options.format === 'regex' && (await import('../parsers/regex.ts')).isLinearPattern(options.pattern),
+    cutter: options.from === 'message' ? await cutterFor(options) : undefined,
   };
+}
+
+async function cutterFor(options: ParseOptions): Promise<Cutter | undefined> {
+  if (options.format === 'json') return (await import('../spans/cutter.ts')).jsonCutter;
+  return options.format === 'regex'
+    ? (await import('../parsers/regex.ts')).cutterOf(options.pattern)
+    : undefined;
 }
 
 async function parserFor(options: ParseOptions, context: StageContext): Promise<Parser> {

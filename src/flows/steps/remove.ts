@@ -1,12 +1,17 @@
-import { TEXT_SLOTS, type Entry } from '../../layout/entry.ts';
+import { GIVEN, TEXT_SLOTS, type Entry } from '../../layout/entry.ts';
 import type { Stage } from '../stage.ts';
 import { fieldRemoverOf } from '../writers.ts';
 
-/** A record always has its slots, so removing one empties it. */
+/** A record always has its slots, so removing one empties it. A table stores a removed level, logger or thread as NULL. */
 export function removeStage(names: readonly string[]): Stage {
   const removers = names.map((name) => {
     const slot = TEXT_SLOTS.find((known) => known === name);
-    return slot === undefined ? fieldRemoverOf(name) : (entry: Entry): void => void (entry[slot] = '');
+    if (slot === undefined) return fieldRemoverOf(name);
+    const stillGiven = slot === 'message' ? ~0 : ~GIVEN[slot];
+    return (entry: Entry): void => {
+      entry[slot] = '';
+      entry.given &= stillGiven;
+    };
   });
   return {
     apply(entry) {
@@ -14,5 +19,6 @@ export function removeStage(names: readonly string[]): Stage {
       return true;
     },
     reads: [],
+    changes: names,
   };
 }

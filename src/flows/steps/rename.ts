@@ -18,5 +18,6 @@ export function renameStage(options: OptionsOf<'rename'>, { zone }: StageContext
       return true;
     },
     reads: Object.keys(options),
+    changes: Object.entries(options).flat(),
   };
 }

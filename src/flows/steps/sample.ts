@@ -6,7 +6,11 @@ import type { Stage } from '../stage.ts';
 export function sampleStage({ rate, by }: OptionsOf<'sample'>): Stage {
   const read = readerOf(by);
   const limit = rate * 2 ** 32;
-  return { apply: (entry) => hash(textOf(read(entry) ?? entry.message)) < limit, reads: [by, 'message'] };
+  return {
+    apply: (entry) => hash(textOf(read(entry) ?? entry.message)) < limit,
+    reads: [by, 'message'],
+    changes: [],
+  };
 }
 
 /** FNV-1a with a final mix. Recovery renders a batch again, perhaps after an upgrade, so this must never change. */

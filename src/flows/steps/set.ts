@@ -26,6 +26,7 @@ export function setStage(options: OptionsOf<'set'>, { zone }: StageContext): Sta
       return true;
     },
     reads: allOf(changes.map(({ reads }) => reads)),
+    changes: Object.keys(options),
     guarded: changes.some(({ guarded }) => guarded),
   };
 }

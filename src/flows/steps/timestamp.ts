@@ -1,7 +1,7 @@
 import { readerOf, textOf, type Reader } from '../../layout/entry.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
 import { compileDateParser } from '../date-parser.ts';
-import { readInstant } from '../instant.ts';
+import { readInstant } from '../../platform/instant.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
 import { setTime } from '../writers.ts';
@@ -21,5 +21,6 @@ export function timestampStage(options: OptionsOf<'timestamp'>, context: StageCo
       return true;
     },
     reads: [options.field, 'timestamp'],
+    changes: ['timestamp'],
   };
 }

@@ -2,7 +2,7 @@ import { newEntry, readerOf, textOf, type Entry, type Names } from '../../layout
 import { userRegex } from '../../layout/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
-import { readInstant } from '../instant.ts';
+import { readInstant } from '../../platform/instant.ts';
 import { namesIn, partsOf, type Expression, type Macro } from './expression.ts';
 import { FUNCTIONS, type Value } from './functions.ts';
 

@@ -3,7 +3,7 @@ import type * as Cel from '@marcbachmann/cel-js';
 import { userRegex } from '../../layout/user-regex.ts';
 import { describeError } from '../../platform/errors.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
-import { readInstant } from '../instant.ts';
+import { readInstant } from '../../platform/instant.ts';
 import { readDuration } from './duration.ts';
 import { ARITIES, MACROS, type Expression } from './expression.ts';
 

@@ -8,15 +8,21 @@ const MODULUS = 65_521;
 export const EMPTY_CHECKSUM = 1;
 
 export function adler32(bytes: Buffer, seed = EMPTY_CHECKSUM): number {
+  return checksumAndLines(bytes, seed).checksum;
+}
+
+/** Counting lines in the same pass costs a fraction of what a pass of its own would. */
+export function checksumAndLines(bytes: Buffer, seed = EMPTY_CHECKSUM): { checksum: number; lines: number } {
   const { run, input } = kernel();
-  let checksum = seed;
+  let [checksum, lines] = [seed, 0];
   for (let from = 0; from < bytes.length; from += input.length) {
     checksum = run.adler32(
       copyBytes(input, 0, bytes, from, Math.min(from + input.length, bytes.length)),
       checksum,
     );
+    lines += run.lineFeeds.value;
   }
-  return checksum >>> 0;
+  return { checksum: checksum >>> 0, lines };
 }
 
 /** The checksum of two texts, one after the other. */

@@ -1,5 +1,6 @@
 // Whole-block work on lines, in WebAssembly SIMD. Bytes pass through the kernel's memory one window at a time.
 import { isAscii } from 'node:buffer';
+import { checksumAndLines } from './adler32.ts';
 import type { ByteSink } from './byte-sink.ts';
 import { copyBytes } from './copy.ts';
 import { kernel } from './instance.ts';
@@ -7,7 +8,7 @@ import { kernel } from './instance.ts';
 const LF = 10;
 const CR = 13;
 
-/** The longest text that `wrapLines` puts around a line, and the most that a `LineSearch` seeks. */
+/** The longest text that `wrapRecords` puts around a record, and the most that a `LineSearch` seeks. */
 export const MAX_ARGUMENT_BYTES = 8 * 1024;
 
 /** Removes each CR that stands directly before an LF, in place. Returns the shortened view. */
@@ -25,15 +26,25 @@ export function stripCarriageReturns(bytes: Buffer): Buffer {
   return bytes.subarray(0, to);
 }
 
-/** Appends each line between `before` and `after`, without its own LF. */
-export function wrapLines(lines: Buffer, before: Buffer, after: Buffer, sink: ByteSink): void {
-  if (lines.length === 0) return;
-  const { run, input, output, argument } = kernel();
+/** Appends each record between `before` and `after`, without its final LF. With no `ends`, each is a line. */
+export function wrapRecords(
+  { bytes, ends }: { bytes: Buffer; ends?: Uint32Array },
+  before: Buffer,
+  after: Buffer,
+  sink: ByteSink,
+): void {
+  if (bytes.length === 0) return;
+  const { run, input, output, marks, argument } = kernel();
   const jointLength = after.copy(argument) + before.copy(argument, after.length);
   sink.append(before);
-  for (let from = 0, end = lines.length - 1; from < end; from += run.consumed.value) {
-    const count = copyBytes(input, 0, lines, from, Math.min(from + input.length, end));
-    sink.append(output, 0, run.replaceLineFeeds(count, jointLength));
+  for (let from = 0, record = 0, end = bytes.length - 1; from < end; from += run.consumed.value) {
+    const count = copyBytes(input, 0, bytes, from, Math.min(from + input.length, end));
+    if (ends) {
+      marks.fill(0, 0, count);
+      while (ends[record]! <= from) record++;
+      for (let next = record; ends[next]! <= from + count; next++) marks[ends[next]! - 1 - from] = 1;
+    }
+    sink.append(output, 0, run.replaceLineFeeds(count, jointLength, ends !== undefined));
   }
   sink.append(after);
 }
@@ -58,12 +69,23 @@ export function indexLines(window: Buffer): Int32Array {
 
 /** The offset just past each LF. */
 export function lineEnds(lines: Buffer): Uint32Array {
-  const ends: number[] = [];
+  let ends = new Uint32Array(0);
+  let count = 0;
   for (let from = 0, to = 0; from < lines.length; from = to) {
     to = endOfWindow(lines, from);
-    for (const end of indexLines(lines.subarray(from, to))) ends.push(from + Math.abs(end));
+    const signedEnds = indexLines(lines.subarray(from, to));
+    if (count + signedEnds.length > ends.length) {
+      const earlier = ends;
+      ends = new Uint32Array(2 * count + signedEnds.length);
+      ends.set(earlier);
+    }
+    for (let line = 0; line < signedEnds.length; line++) ends[count++] = from + Math.abs(signedEnds[line]!);
   }
-  return new Uint32Array(ends);
+  return ends.subarray(0, count);
+}
+
+export function countLines(lines: Buffer): number {
+  return checksumAndLines(lines).lines;
 }
 
 /** Picks lines by whether they hold any of some texts, none of which is empty or has an LF. */

@@ -1,9 +1,9 @@
 import { instantiate, type Global } from './wasm.ts';
 
-type Exports = Record<'input' | 'output' | 'argument' | 'consumed', Global> &
+type Exports = Record<'input' | 'output' | 'marks' | 'argument' | 'consumed' | 'lineFeeds', Global> &
   Record<'INPUT_BYTES' | 'OUTPUT_BYTES' | 'ARGUMENT_BYTES', Global> & {
     stripCarriageReturns(length: number): number;
-    replaceLineFeeds(length: number, argumentLength: number): number;
+    replaceLineFeeds(length: number, argumentLength: number, onlyMarked: boolean): number;
     indexLines(length: number): number;
     adler32(length: number, seed: number): number;
     selectLines(length: number, argumentLength: number, holding: boolean): number;
@@ -15,6 +15,7 @@ export interface Kernel {
   readonly input: Buffer;
   readonly output: Buffer;
   readonly outputWords: Int32Array;
+  readonly marks: Buffer;
   readonly argument: Buffer;
 }
 
@@ -33,6 +34,7 @@ function load(): Kernel {
     input: Buffer.from(buffer, run.input.value, run.INPUT_BYTES.value),
     output: Buffer.from(buffer, run.output.value, run.OUTPUT_BYTES.value),
     outputWords: new Int32Array(buffer, run.output.value, run.OUTPUT_BYTES.value / 4),
+    marks: Buffer.from(buffer, run.marks.value, run.INPUT_BYTES.value),
     argument: Buffer.from(buffer, run.argument.value, run.ARGUMENT_BYTES.value),
   };
 }

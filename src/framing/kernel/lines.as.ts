@@ -11,10 +11,13 @@ export const ARGUMENT_BYTES = 16 * 1024;
 
 export const input = memory.data(INPUT_BYTES + PADDING, 16);
 export const output = memory.data(OUTPUT_BYTES + PADDING, 16);
+export const marks = memory.data(INPUT_BYTES, 16);
 export const argument = memory.data(ARGUMENT_BYTES + PADDING, 16);
 
 /** How many bytes of the input the last `replaceLineFeeds` got through. */
 export let consumed: usize = 0;
+/** How many LFs `adler32` last met. */
+export let lineFeeds: u32 = 0;
 
 /** One bit for each of the 16 bytes that is `byte`. */
 function positionsOf(block: v128, byte: u8): i32 {
@@ -51,8 +54,11 @@ export function stripCarriageReturns(length: usize): usize {
   return to - output;
 }
 
-/** Puts the argument in place of each LF, until the output is nearly full. Returns the length of the output. */
-export function replaceLineFeeds(length: usize, argumentLength: usize): usize {
+/**
+ * Puts the argument in place of each LF, or of each whose place in `marks` is set, until the output is nearly full.
+ * Returns the length of the output.
+ */
+export function replaceLineFeeds(length: usize, argumentLength: usize, onlyMarked: bool): usize {
   const end = input + length;
   const nearlyFull = output + OUTPUT_BYTES - INPUT_BYTES - ARGUMENT_BYTES;
   let from = input;
@@ -62,8 +68,11 @@ export function replaceLineFeeds(length: usize, argumentLength: usize): usize {
     from += count;
     to += count;
     if (from == end) break;
-    copy(to, argument, argumentLength);
-    to += argumentLength;
+    if (onlyMarked && !load<u8>(marks + from - input)) to++;
+    else {
+      copy(to, argument, argumentLength);
+      to += argumentLength;
+    }
     from++;
   }
   consumed = from - input;
@@ -172,18 +181,22 @@ export function adler32(length: usize, seed: u32): u32 {
   let byGroup = sum;
   let byVector = sum;
   let byColumn = sum;
+  let feeds = sum;
   for (let group = input; group < input + whole; group += GROUP_BYTES) {
     let even = i16x8.splat(0);
     let odd = even;
     let evenTwice = even;
     let oddTwice = even;
+    let feedsHere = even;
     for (let at = group; at < group + GROUP_BYTES; at += 16) {
       const block = v128.load(at);
       even = i16x8.add(even, v128.and(block, i16x8.splat(0xff)));
       odd = i16x8.add(odd, i16x8.shr_u(block, 8));
       evenTwice = i16x8.add(evenTwice, even);
       oddTwice = i16x8.add(oddTwice, odd);
+      feedsHere = i8x16.sub(feedsHere, i8x16.eq(block, i8x16.splat(LF)));
     }
+    feeds = i32x4.add(feeds, i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(feedsHere)));
     const both = i16x8.add(even, odd);
     byGroup = i32x4.add(byGroup, sum);
     sum = i32x4.add(sum, i32x4.extadd_pairwise_i16x8_u(both));
@@ -196,9 +209,11 @@ export function adler32(length: usize, seed: u32): u32 {
   let high: u64 =
     (seed >> 16) + low * whole + total(byGroup) * GROUP_BYTES + total(byVector) * 16 - total(byColumn);
   low += total(sum);
+  lineFeeds = u32(total(feeds));
   for (let at = whole; at < length; at++) {
     low += load<u8>(input + at);
     high += low;
+    lineFeeds += u32(load<u8>(input + at) == LF);
   }
   return u32(((high % ADLER_MODULUS) << 16) | (low % ADLER_MODULUS));
 }

@@ -1,13 +1,13 @@
 import { fstatSync, type Stats } from 'node:fs';
 import type { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
-import { compare, proofAt, TAIL_BYTES, withoutFinalZeros, ZEROS } from '../../identity/proof.ts';
+import { compare, proofAt, TAIL_BYTES, withoutFinalZeros } from '../../identity/proof.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { formatSize } from '../../platform/units.ts';
 import type { Log } from './catalog.ts';
-import { type Readable, throughWindow } from './content.ts';
-import { isHole, zeroRuns } from './holes.ts';
+import { type Readable, throughWindow } from '../../identity/content.ts';
+import { hasZeros, isHole, zeroRuns } from '../../identity/holes.ts';
 import { isRotated, type LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
 import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, ROTATED_WRITER_MS, SCAN_INTERVAL_MS } from './patience.ts';
@@ -58,9 +58,10 @@ export class Batcher {
     this.#partialLineWaitMs = partialLineWaitMs;
   }
 
-  /** Joining lines makes strings of a whole batch, which is quicker and takes less memory in small ones. */
+  /** Joining lines makes strings of a whole batch, and unwrapping them makes objects, so those go in smaller ones. */
   get batchBytes(): number {
-    return this.#framer.joinsLines ? BLOCK_BYTES : Infinity;
+    if (this.#options.format !== 'lines') return BLOCK_BYTES;
+    return this.#framer.joinsLines ? 4 * BLOCK_BYTES : Infinity;
   }
 
   async next(
@@ -148,7 +149,8 @@ export class Batcher {
     // A share may report a size whose bytes cannot be read yet, so a short read that was made just now is the end too.
     const isAtEnd = start + window.length >= size || (!('window' in into) && window.length < into.length);
     let stretch: Stretch = { bytes, after: isAtEnd ? 'end' : 'more' };
-    if (bytes.includes(ZEROS)) stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
+    if (hasZeros(bytes, encoding.unit))
+      stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
     const seenTo =
       typeof stretch.after === 'object' ? stretch.after.holeEnd : from + withoutFinalZeros(stretch.bytes);
     await this.#vouch(log, content, window, start, window.length < from - start ? 0 : seenTo, stats);

@@ -9,7 +9,13 @@ import {
 } from '../../identity/proof.ts';
 import { type Disk, holdingFile, readAt, usingFile } from '../../platform/disk.ts';
 import type { Log } from './catalog.ts';
-import { compressionOf, type GzipContent, plainContent, type Readable, usingGzip } from './content.ts';
+import {
+  compressionOf,
+  type GzipContent,
+  plainContent,
+  type Readable,
+  usingGzip,
+} from '../../identity/content.ts';
 import type { Found } from './survey.ts';
 import type { LogFiles } from './log-files.ts';
 import { FRESH_COPY_MS } from './patience.ts';

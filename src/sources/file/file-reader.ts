@@ -7,7 +7,7 @@ import { Alarm } from '../../platform/clock.ts';
 import type { Origin } from '../../platform/record.ts';
 import { type Batcher, type Outcome, type Wait, windowStart } from './batcher.ts';
 import type { Log } from './catalog.ts';
-import { GzipContent } from './content.ts';
+import { GzipContent } from '../../identity/content.ts';
 import { isRotated, lengthOf, type LogFiles, Moved } from './log-files.ts';
 import { LOOK_AGAIN_MS } from './patience.ts';
 import { isWorthReadingAhead, type Prefetched, ReadAhead, READS_AHEAD } from './read-ahead.ts';
@@ -54,7 +54,8 @@ export class FileReader implements Reader {
   /** Inflating is costly to resume, so one gzipped file is finished before the next is begun. */
   #gzip: { readonly log: Log; readonly inode: string; readonly content: GzipContent } | undefined;
   readonly #ahead: ReadAhead;
-  #hasSought = false;
+  /** Who waits for the first seek. Undefined after it. */
+  #seekWaiters: (() => void)[] | undefined = [];
 
   constructor(context: SourceContext, wake: () => void) {
     this.#context = context;
@@ -71,9 +72,15 @@ export class FileReader implements Reader {
   seek(positions: Positions): void {
     this.#positions = new Map(positions);
     this.#released = new Map(positions);
-    this.#hasSought = true;
     this.#ahead.clear();
     this.#considerAll();
+    const waiters = this.#seekWaiters ?? [];
+    this.#seekWaiters = undefined;
+    for (const waiter of waiters) waiter();
+  }
+
+  onFirstSeek(callback: () => void): void {
+    this.#seekWaiters?.push(callback);
   }
 
   release(positions: Positions): void {
@@ -96,7 +103,7 @@ export class FileReader implements Reader {
 
   /** Undefined while its appender has not said where it is. */
   readTo(log: Log): number | undefined {
-    return this.#hasSought ? this.#positionIn(log) : undefined;
+    return this.#seekWaiters ? undefined : this.#positionIn(log);
   }
 
   releasedTo(log: Log): number {

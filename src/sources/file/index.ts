@@ -60,6 +60,7 @@ export class FileSource implements Source {
     const audience: Audience = {
       notify: (log) => readers.forEach((reader) => reader.notify(log)),
       readTo: (log) => Math.min(...readers.map((reader) => reader.readTo(log) ?? Infinity)),
+      onLateSeek: (callback) => readers.forEach((reader) => reader.onFirstSeek(callback)),
       releasedTo: (log) => Math.min(...readers.map((reader) => reader.releasedTo(log))),
     };
     this.#options = options;

@@ -6,7 +6,7 @@ import { O_NONBLOCK, O_RDONLY, unlessMissing } from '../../platform/disk.ts';
 import { Journal } from '../../platform/journal.ts';
 import { OpenFiles } from '../../platform/open-files.ts';
 import { Catalog, type Entry, type Log } from './catalog.ts';
-import { plainContent, type Readable, usingGzip } from './content.ts';
+import { plainContent, type Readable, usingGzip } from '../../identity/content.ts';
 import { type Found, inodeOf } from './survey.ts';
 import type { FileSourceOptions } from './options.ts';
 import { Writers } from './writers.ts';

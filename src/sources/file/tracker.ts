@@ -17,8 +17,10 @@ import type { Scan } from './scan.ts';
 export interface Audience {
   /** There may be more to read, or a wait is over. */
   notify(log: Log): void;
-  /** How far the slowest reader has read. */
+  /** How far the slowest reader has read, of those whose appenders have opened. */
   readTo(log: Log): number;
+  /** Calls back as each of the others opens. */
+  onLateSeek(callback: () => void): void;
   /** How far the slowest reader's appender has committed. */
   releasedTo(log: Log): number;
 }
@@ -202,12 +204,15 @@ export class Tracker {
 
   /** Counts the bytes after `keptLength` that some appender had yet to get. */
   #reportUnread(log: Log, keptLength: number, how: string): void {
-    const lost = lengthOf(log) - Math.max(keptLength, this.#audience.readTo(log));
-    if (lost > 0)
-      this.#context.report(
-        'bytes-lost',
-        `${log.path} ${how} ${lost} bytes that were not yet forwarded.`,
-        lost,
-      );
+    const [length, { path }] = [lengthOf(log), log];
+    let counted = 0;
+    const count = (): void => {
+      const lost = length - Math.max(keptLength, this.#audience.readTo(log)) - counted;
+      if (lost <= 0) return;
+      counted += lost;
+      this.#context.report('bytes-lost', `${path} ${how} ${lost} bytes that were not yet forwarded.`, lost);
+    };
+    count();
+    this.#audience.onLateSeek(count);
   }
 }

@@ -2,13 +2,15 @@ import { hostname } from 'node:os';
 import type { Readable } from 'node:stream';
 import { TextEncoding } from '../../framing/encoding.ts';
 import { Framer } from '../../framing/framer.ts';
-import type { Batch, Positions, Range, Records } from '../../pipeline/batch.ts';
+import type { Batch, Range, Records } from '../../pipeline/batch.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
+import { type Segment, Spool } from '../../pipeline/spool.ts';
+import { SpoolReaders } from '../../pipeline/spool-readers.ts';
 import { Serial } from '../../platform/async.ts';
 import { Alarm, sleep } from '../../platform/clock.ts';
 import type { Origin } from '../../platform/record.ts';
+import { formatSize } from '../../platform/units.ts';
 import { standardInput } from './input.ts';
-import { type Segment, Spool } from './spool.ts';
 
 /** Past this much that is not yet delivered, reading stops, and the program that writes to us waits. */
 const MOST_SPOOLED_BYTES = 256 * 1024 * 1024;
@@ -21,19 +23,13 @@ const UTF8 = new TextEncoding('utf-8');
 /** The segment that a reload left unfinished. The next instance goes on with it, so that its last line stays whole. */
 const leftOpen = new WeakMap<Readable, string | undefined>();
 
-interface Cursor {
-  positions: Positions;
-  released: Positions;
-  readonly wake: () => void;
-}
-
 /** Reads lines from standard input. Each chunk is saved before anything else is done with it. */
 export class StdinSource implements Source {
   readonly #context: SourceContext;
   readonly #origin: Origin;
   readonly #spool: Spool;
   readonly #framer = new Framer({ maxRecordSize: MAX_RECORD_BYTES });
-  readonly #cursors: Cursor[] = [];
+  readonly #readers: SpoolReaders;
   readonly #syncs = new Serial(() => this.#spool.sync());
   readonly #retry: Alarm;
   readonly #openInput: () => Readable;
@@ -46,25 +42,21 @@ export class StdinSource implements Source {
     this.#openInput = openInput;
     this.#origin = { source: context.name, host: hostname(), path: 'stdin', file: 'stdin' };
     this.#spool = new Spool(context.disk, context.stateDir);
+    this.#readers = new SpoolReaders(this.#spool, context, {
+      name: 'stdin',
+      keepsAll: context.hasAbsentReaders,
+      read: (segment, from, block) => this.#read(segment, from, block),
+      hasEnded: () => this.#hasEnded,
+      onRelease: () => {
+        if (this.#input?.listenerCount('data') && this.#spool.bytes <= MOST_SPOOLED_BYTES)
+          this.#input.resume();
+      },
+    });
     this.#retry = new Alarm(context.clock, () => this.#input?.resume());
   }
 
   reader(wake: () => void): Reader {
-    const cursor: Cursor = { positions: new Map(), released: new Map(), wake };
-    const unread = ({ id, length }: Segment): number => length - Number(cursor.positions.get(id) ?? 0);
-    this.#cursors.push(cursor);
-    return {
-      seek: (positions) => {
-        cursor.positions = new Map(positions);
-        this.#release(cursor, positions);
-      },
-      read: async (block) => this.#read(cursor, block),
-      hasEnded: () => this.#hasEnded,
-      release: (positions) => this.#release(cursor, positions),
-      lag: () => [
-        { name: 'stdin', bytes: this.#spool.segments.reduce((sum, segment) => sum + unread(segment), 0) },
-      ],
-    };
+    return this.#readers.add(wake);
   }
 
   async start(): Promise<void> {
@@ -76,14 +68,14 @@ export class StdinSource implements Source {
   }
 
   async reread({ partition, from, to }: Range): Promise<Records | undefined> {
-    const segment = this.#spool.segments.find(({ id }) => id === partition);
+    const segment = this.#spool.find(partition);
     if (!segment || segment.length < Number(to)) return undefined;
     const bytes = this.#spool.read(segment, Buffer.allocUnsafe(Number(to) - Number(from)), Number(from));
     return { origin: this.#origin, bytes: this.#framer.frame(bytes, UTF8, 'everything').bytes };
   }
 
   knows(partition: string): boolean {
-    return this.#spool.segments.some(({ id }) => id === partition);
+    return this.#spool.find(partition) !== undefined;
   }
 
   secure(): Promise<void> {
@@ -102,7 +94,7 @@ export class StdinSource implements Source {
 
   async close(): Promise<void> {
     this.#detach();
-    this.#discard();
+    this.#readers.discard();
     if (this.#input) leftOpen.set(this.#input, this.#spool.finish());
     if (!this.#context.readOnly) await this.secure();
   }
@@ -121,17 +113,22 @@ export class StdinSource implements Source {
     } catch (cause) {
       this.#context.trouble('spool', new Error('Cannot save standard input in the state folder', { cause }));
     }
-    if (rest.length > 0 || this.#spool.bytes > MOST_SPOOLED_BYTES) {
+    const isFull = this.#spool.bytes > MOST_SPOOLED_BYTES;
+    if (isFull && this.#context.hasAbsentReaders) {
+      const waiting = `${formatSize(MOST_SPOOLED_BYTES)} wait for an appender that is switched off`;
+      this.#context.trouble('room', new Error(`Reading has paused: ${waiting}. Switch it on, or remove it`));
+    }
+    if (rest.length > 0 || isFull) {
       this.#input?.pause().unshift(rest);
       this.#retry.ringWithin(rest.length > 0 ? RETRY_MS : Infinity);
     }
-    this.#wakeAll();
+    this.#readers.wakeAll();
   };
 
   readonly #onEnd = (): void => {
     this.#hasEnded = true;
     this.#spool.finish();
-    this.#wakeAll();
+    this.#readers.wakeAll();
   };
 
   readonly #onError = (cause: Error): void => {
@@ -139,14 +136,7 @@ export class StdinSource implements Source {
     this.#onEnd();
   };
 
-  #wakeAll(): void {
-    for (const { wake } of this.#cursors) wake();
-  }
-
-  #read({ positions }: Cursor, block: Buffer): Batch | undefined {
-    const segment = this.#spool.segments.find(({ id, length }) => Number(positions.get(id) ?? 0) < length);
-    if (!segment) return undefined;
-    let from = Number(positions.get(segment.id) ?? 0);
+  #read(segment: Segment, from: number, block: Buffer): Batch | undefined {
     for (
       let buffer = block;
       ;
@@ -170,7 +160,6 @@ export class StdinSource implements Source {
         if (isAtEnd) return undefined;
         continue;
       }
-      positions.set(segment.id, from + framed.used);
       return {
         partition: segment.id,
         from,
@@ -179,20 +168,5 @@ export class StdinSource implements Source {
         bytes: framed.bytes,
       };
     }
-  }
-
-  #release(cursor: Cursor, positions: Positions): void {
-    for (const [id, position] of positions) cursor.released.set(id, position);
-    this.#discard();
-    for (const id of cursor.released.keys())
-      if (!this.knows(id) && cursor.released.delete(id)) cursor.positions.delete(id);
-    if (this.#input?.listenerCount('data') && this.#spool.bytes <= MOST_SPOOLED_BYTES) this.#input.resume();
-  }
-
-  #discard(): void {
-    if (this.#context.readOnly) return;
-    this.#spool.discard(({ id, length }) =>
-      this.#cursors.every(({ released }) => Number(released.get(id) ?? 0) >= length),
-    );
   }
 }

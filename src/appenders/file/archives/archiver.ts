@@ -6,7 +6,7 @@ import { isTaken, syncPath } from '../../../platform/disk.ts';
 import type { Journal } from '../../../platform/journal.ts';
 import { formatSize } from '../../../platform/units.ts';
 import type { Archived, ArchivePlan, Entry, Ledger, Move, OutputFile } from '../ledger.ts';
-import type { Permissions } from '../permissions.ts';
+import type { Permissions } from '../../../platform/permissions.ts';
 import type { Settings } from '../settings.ts';
 import { factsOf } from './listing.ts';
 import { Planner } from './planner.ts';
@@ -173,7 +173,7 @@ export class Archiver {
       if (result === 'missing') {
         context.report('output-changed', `${from} was removed by somebody else before it could be archived.`);
       } else if (result !== 'unwanted') {
-        context.report('archived', `Archived ${to} (${formatSize(result.length)} of records).`);
+        context.report('archived', `Archived ${to} (${formatSize(result.length)} of records).`, 1, to);
       } else if (ledger.files.get(id)!.length > 0) {
         context.report(
           'deleted',

@@ -17,7 +17,7 @@ import {
 import { codeOf } from '../../../platform/errors.ts';
 import type { Checksum, OutputFile } from '../ledger.ts';
 import { compressionOf, temporaryPathFor } from '../names/naming.ts';
-import { openOrCreate, type Permissions } from '../permissions.ts';
+import { openOrCreate, type Permissions } from '../../../platform/permissions.ts';
 import { CONTAINERS } from './containers.ts';
 import { deflateInParallel } from './deflate.ts';
 import { checksumOfArchive } from './unpack.ts';

@@ -1,7 +1,8 @@
 // What an appender has written, in order, as another process can see it while rolls go on.
+import { lstatSync, type Stats } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isTaken, statOf } from '../../../platform/disk.ts';
+import { isTaken, statOf, unlessMissing } from '../../../platform/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
 import { type ArchiveRecord, type Ledger, readLedger } from '../ledger.ts';
@@ -46,13 +47,19 @@ function catchUp(ledger: Ledger): void {
   }
 }
 
+/** The ledger's paths have their links resolved. A link there now was put in a file's place, and could lead anywhere. */
+function plainFileAt(path: string): Stats | undefined {
+  const stats = unlessMissing(() => lstatSync(path));
+  return stats?.isFile() ? stats : undefined;
+}
+
 function list({ naming, retention, options }: Settings, ledger: Ledger): Inventory {
   catchUp(ledger);
   const names = options.filePattern === undefined ? [] : [...namesOnDisk(naming)];
   const pieces: Piece[] = oldestFirst(names, ledger, retention.numbering === 'min').map(
     ({ path, name, stamp }) => {
       const record = ledger.archives.get(path);
-      const stats = statOf(path);
+      const stats = plainFileAt(path);
       return {
         key: record ? String(record.id) : stamp,
         route: name.route,
@@ -71,7 +78,7 @@ function list({ naming, retention, options }: Settings, ledger: Ledger): Invento
   );
   for (const file of ledger.files.values()) {
     const path = file.sealed ? file.roll!.stagedPath : locate(file);
-    const stats = statOf(path);
+    const stats = plainFileAt(path);
     // Until its predecessor is renamed, the file at this path is still that one.
     if (!stats || paths.has(path) || (!file.sealed && path !== locate(file))) continue;
     paths.add(path);

@@ -13,6 +13,8 @@ export interface TailOptions {
   readonly follow: boolean;
   /** Only this route's files, by its values joined with `/`. */
   readonly route?: string | undefined;
+  /** Ends a `follow` that is waiting for more. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 /** How far a piece has been given out. It outlasts the handle, since a piece may be compressed meanwhile. */
@@ -26,6 +28,8 @@ interface Cursor {
 const POLL_MS = 50;
 const LAST_BYTES = 64;
 const INVENTORY_MS = 400;
+/** With thousands of archives an inventory is slow, so it is taken for at most this share of the time. */
+const INVENTORY_SHARE = 0.1;
 const BACKWARD_BYTES = 256 * 1024;
 /** With many routes, the rest are opened anew each time that they are read. */
 const MOST_KEPT_OPEN = 128;
@@ -36,6 +40,7 @@ async function findLastLines(
   piece: Piece,
   wanted: number,
 ): Promise<{ offset: number; found: number }> {
+  if (wanted === 0) return { offset: (await handle.stat()).size, found: 0 };
   const starts: number[] = [];
   const collect = async (chunks: AsyncIterable<Buffer>, from: number): Promise<number> => {
     let at = from;
@@ -57,9 +62,7 @@ async function findLastLines(
     if (from === 0 || starts.length > wanted) break;
   }
   const lineStarts = [0, ...starts].filter((start) => start < length).slice(-wanted);
-  return wanted === 0
-    ? { offset: length, found: 0 }
-    : { offset: lineStarts[0] ?? 0, found: lineStarts.length };
+  return { offset: lineStarts[0] ?? 0, found: lineStarts.length };
 }
 
 async function isContinuous(handle: FileHandle, { offset, last }: Cursor): Promise<boolean> {
@@ -92,15 +95,19 @@ export class Tail {
       while (!(await this.#skipToLastLines())) this.#done.clear();
       for (;;) {
         const journalTime = this.#journalTime();
-        if (!(yield* this.#readAll(await this.#pieces()))) continue;
+        const beganMs = performance.now();
+        const pieces = await this.#pieces();
+        const restMs = Math.max(INVENTORY_MS, (performance.now() - beganMs) / INVENTORY_SHARE);
+        if (!(yield* this.#readAll(pieces))) continue;
         if (!this.#options.follow) return;
         // Open files are cheap to follow; the journal is read again only when it has changed, and not too often.
         for (
           let waitedMs = 0;
-          waitedMs < INVENTORY_MS || this.#journalTime() === journalTime;
+          waitedMs < restMs || this.#journalTime() === journalTime;
           waitedMs += POLL_MS
         ) {
           await sleep(POLL_MS);
+          if (this.#options.signal?.aborted) return;
           for (const cursor of this.#cursors.values()) yield* this.#read(cursor, false);
         }
       }

@@ -12,7 +12,7 @@ import {
 } from '../../../platform/disk.ts';
 import { OpenFiles } from '../../../platform/open-files.ts';
 import type { Ledger, OutputFile, Step } from '../ledger.ts';
-import { openOrCreate, type Permissions } from '../permissions.ts';
+import { openOrCreate, type Permissions } from '../../../platform/permissions.ts';
 
 const MOST_OPEN_FILES = 64;
 const SYNCS_AT_ONCE = 4;

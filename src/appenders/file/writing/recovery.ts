@@ -90,7 +90,7 @@ export class Recovery {
   async #finish({ batch, steps }: Intent): Promise<boolean> {
     let rebuilt: Promise<Buffer | undefined> | undefined;
     const rebuild = async (): Promise<Buffer | undefined> => {
-      const bytes = batch && (await this.#context.rebuild(batch))?.bytes;
+      const bytes = batch && (await this.#context.rebuild(batch))?.rendered.bytes;
       return bytes && isSameOutput(bytes, steps) ? bytes : undefined;
     };
     // Even a batch that filled nothing has a position, which means nothing if the source lost those bytes.

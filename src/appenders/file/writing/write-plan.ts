@@ -1,4 +1,4 @@
-import { adler32 } from '../../../framing/kernel/adler32.ts';
+import { checksumAndLines } from '../../../framing/kernel/adler32.ts';
 import type { Ending } from '../../../pipeline/appender.ts';
 import type { Rendered } from '../../../pipeline/rendering.ts';
 import type { Ledger, OutputFile, Step } from '../ledger.ts';
@@ -45,6 +45,7 @@ export class WritePlan {
   readonly steps: Step[] = [];
   /** How many records went to `_other`. */
   strays = 0;
+  lines = 0;
   /** After `rollDue`: when the next file will be due. */
   nextDueMs = Infinity;
   readonly #ledger: Ledger;
@@ -146,7 +147,8 @@ export class WritePlan {
         while (ends[record]! <= until && timestamps[record]! >= startMs && timestamps[record]! < endMs);
         until = ends[record - 1]!;
       }
-      const checksum = adler32(rendered.bytes.subarray(at, until));
+      const { checksum, lines } = checksumAndLines(rendered.bytes.subarray(at, until));
+      this.lines += lines;
       this.steps.push({ fill: file.id, offset: file.length, length: until - at, checksum });
       file.length += until - at;
       file.lastWriteMs = this.#nowMs;

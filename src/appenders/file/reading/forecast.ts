@@ -1,0 +1,73 @@
+// What the next rolls will do, worked out by the planner that will carry them out.
+import { type Newcomer, planArchives } from '../archives/archive-plan.ts';
+import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
+import { readLedger } from '../ledger.ts';
+import type { Settings } from '../settings.ts';
+
+export interface Deletion {
+  readonly path: string;
+  readonly reason: string;
+}
+
+export interface Forecast {
+  /** What retention takes as soon as these options apply. */
+  readonly deletesNow: Deletion[];
+  /** `by` is when the time trigger ends the file, unless its size does first. */
+  readonly rolls: { readonly path: string; readonly by: string | null; readonly deletes: Deletion[] }[];
+}
+
+const ROLLS_FORESEEN = 3;
+
+export function forecast(
+  { naming, retention, triggers, options }: Settings,
+  stateDir: string,
+  nowMs: number,
+): Forecast {
+  if (options.filePattern === undefined) return { deletesNow: [], rolls: [] };
+  const ledger = readLedger(stateDir);
+  const names = [...namesOnDisk(naming)];
+  const archives = oldestFirst(names, ledger, retention.numbering === 'min');
+  const [current] = ledger.writing.values();
+  const route =
+    naming.routeBy.length === 0
+      ? ''
+      : (current?.route ?? naming.routeBy.map((name) => `<${name}>`).join('/'));
+
+  const doomed = new Set<string>();
+  const play = (newcomers: Newcomer[], atMs: number): { path: string | undefined; deletes: Deletion[] } => {
+    const { moves, placements } = planArchives({
+      names,
+      archives,
+      newcomers,
+      retention,
+      nowMs: atMs,
+      reserved: () => (naming.active ? 0 : 1),
+      pathOf: (name) => naming.archivePath(name),
+    });
+    const deletes = moves.flatMap(({ from, reason }) =>
+      reason && !doomed.has(from) ? { path: from, reason } : [],
+    );
+    for (const { path } of deletes) doomed.add(path);
+    return { path: placements.at(-1)?.to, deletes };
+  };
+
+  const result: Forecast = { deletesNow: play([], nowMs).deletes, rolls: [] };
+  if (!triggers.periods && triggers.maxBytes === Infinity) return result;
+  const newcomers: Newcomer[] = [];
+  let period = triggers.periods?.from(current?.begunMs ?? nowMs);
+  if (period && period.endMs <= nowMs) period = triggers.periods?.from(nowMs);
+  for (let id = 0; id < ROLLS_FORESEEN; id++) {
+    const dateMs = period ? period.endMs - 1 : nowMs;
+    // A file that is written straight to the pattern is named when it begins, and the first has its name already.
+    const own = naming.active || id > 0 || !current ? undefined : naming.archive.nameOf(current.path);
+    const name =
+      own ?? naming.archive.nameAt(naming.active ? dateMs : Math.max(period?.startMs ?? 0, nowMs), route);
+    if (own) names.push({ path: current!.path, name, isFile: true });
+    newcomers.push({ id, name, isNumbered: own !== undefined, dateMs: undefined });
+    const bySize = triggers.maxBytes < Infinity;
+    const { path = naming.archivePath(name), deletes } = play(newcomers, bySize ? nowMs : dateMs);
+    result.rolls.push({ path, by: period ? new Date(period.endMs).toISOString() : null, deletes });
+    if (period && !bySize) period = triggers.periods?.from(period.endMs);
+  }
+  return result;
+}

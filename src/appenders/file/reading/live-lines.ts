@@ -1,0 +1,49 @@
+// A tail for people to watch. Output can come a thousand times faster than a page can show it, and following all of
+// it would slow the forwarding, so a flood is skipped.
+import { StringDecoder } from 'node:string_decoder';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Settings } from '../settings.ts';
+import { Tail, type TailOptions } from './tail.ts';
+
+export type LiveLines = { readonly lines: string[] } | { readonly skipped: true };
+
+const LINES_PER_SECOND = 2000;
+const LINES_AFTER_SKIP = 50;
+const PAUSE_AFTER_SKIP_MS = 2000;
+const LONGEST_LINE = 4000;
+
+const shortened = (line: string): string =>
+  line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line;
+
+/** Ends when it has been given more than `allowance` lines beyond what the rate permits. */
+async function* untilFlood(
+  tail: Tail,
+  allowance: number,
+  writesLines: boolean,
+): AsyncGenerator<LiveLines, void, void> {
+  const decoder = new StringDecoder();
+  let [rest, lastMs] = ['', performance.now()];
+  for await (const chunk of tail) {
+    const lines = (rest + decoder.write(chunk)).split('\n');
+    rest = writesLines || lines.at(-1) === '' ? lines.pop()!.slice(0, LONGEST_LINE + 1) : '';
+    const earned = ((performance.now() - lastMs) * LINES_PER_SECOND) / 1000;
+    [allowance, lastMs] = [Math.min(allowance + earned, LINES_PER_SECOND) - lines.length, performance.now()];
+    // So many are unseen that the lines shown after the skip repeat none.
+    if (allowance < 0 && lines.length >= LINES_AFTER_SKIP) return yield { skipped: true };
+    if (lines.length > 0) yield { lines: lines.map(shortened) };
+  }
+}
+
+export async function* liveLines(
+  settings: Settings,
+  stateDir: string,
+  options: Omit<TailOptions, 'follow'> & { readonly signal: AbortSignal },
+): AsyncGenerator<LiveLines, void, void> {
+  let [lines, allowance] = [options.lines, LINES_PER_SECOND];
+  while (!options.signal.aborted) {
+    const tail = new Tail(settings, stateDir, { ...options, lines, follow: true });
+    yield* untilFlood(tail, allowance, settings.writesLines);
+    [lines, allowance] = [LINES_AFTER_SKIP, LINES_AFTER_SKIP];
+    await sleep(PAUSE_AFTER_SKIP_MS);
+  }
+}

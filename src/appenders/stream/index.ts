@@ -1,0 +1,47 @@
+import { accountOf } from '../../accounts/accounts.ts';
+import { Bus } from '../../jetstream/bus.ts';
+import { connectionOptions } from '../../jetstream/connect.ts';
+import { describeRetention, describeStream } from '../../jetstream/describe.ts';
+import type { AppenderDefinition } from '../../pipeline/appender.ts';
+import type { Setting } from '../../pipeline/component.ts';
+import { peek } from '../../platform/journal.ts';
+import { counted } from '../../platform/units.ts';
+import { Ledger } from './ledger.ts';
+import type { StreamAppenderOptions } from './options.ts';
+import { DEFAULT_MAX_AGE_MS, DEFAULT_PARTITIONS, requireSuitable, unusedOptions } from './set-up.ts';
+import { type Link, StreamAppender } from './stream-appender.ts';
+
+export function defineStreamAppender(options: StreamAppenderOptions, setting: Setting): AppenderDefinition {
+  const { stream, partitions = DEFAULT_PARTITIONS, maxAge = DEFAULT_MAX_AGE_MS, maxSize = 0 } = options;
+  const account = accountOf(setting.accounts, options.account, 'nats');
+  const link: Link = { account, patience: 1 };
+  return {
+    target: `${options.account}/${stream}`,
+    // Without a flow the source's own bytes are published, and this layout costs nothing.
+    encoding:
+      options.flow === undefined ? { layout: '%m%n' } : { layout: { format: 'json' }, takesMessages: true },
+    gatherMs: options.gather,
+    // Log text of this size compresses to less than the usual payload limit.
+    batchBytes: 2 * 1024 * 1024,
+    create: (context) => new StreamAppender(options, link, context),
+    savedProgress: (stateDir) => peek(stateDir, new Ledger()).progress,
+    details: (stateDir) => ({
+      stream,
+      publisher: link.publisher ?? peek(stateDir, new Ledger()).publisher ?? null,
+    }),
+    check({ explain }) {
+      connectionOptions(account, setting.baseDir);
+      explain(`It publishes to the stream ${stream} at ${account.servers.join(', ')}.`);
+      explain(
+        `If there is no such stream, it creates one with ${counted(partitions, 'partition')} that ${describeRetention(maxAge, maxSize)}.`,
+      );
+    },
+    connect: () =>
+      Bus.during(account, setting.baseDir, async (bus) => {
+        const info = await bus.streamInfo(stream);
+        if (!info) return `There is no stream ${stream} yet. The first run creates it.`;
+        requireSuitable(info);
+        return [describeStream(info), unusedOptions(info, options) ?? []].flat().join(' ');
+      }),
+  };
+}

@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import type { AppenderDefinition } from '../../pipeline/appender.ts';
+import type { Checkup, Details, Setting } from '../../pipeline/component.ts';
+import { realPathOf } from '../../platform/disk.ts';
+import { formatDuration } from '../../platform/units.ts';
+import type { Table } from './catalog.ts';
+import { Failover } from './failover.ts';
+import { findUsableTable, openCatalog, tableNameOf, usingCatalog, warehouseOf } from './location.ts';
+import type { TableAppenderOptions } from './options.ts';
+import { retentionOf } from './paimon/retention.ts';
+import { refuseUnsupported } from './paimon/support.ts';
+import { canGrow, columnChoiceOf, compareWithTable, definitionFor } from './rows/mapping.ts';
+import { sizingOf } from './sizing.ts';
+import { errorFilePath, latestFailures } from './writing/error-file.ts';
+import { savedLedger } from './writing/ledger.ts';
+
+const LONGEST_GATHER_MS = 250;
+
+export function defineTableAppender(options: TableAppenderOptions, setting: Setting): AppenderDefinition {
+  const [name, warehouse] = [tableNameOf(options), warehouseOf(options, setting)];
+  const isLocal = options.account === undefined;
+  const folder = isLocal ? realPathOf(join(warehouse, `${options.database}.db`, options.table)) : undefined;
+  const failover = new Failover(options);
+  const stateOf = (table: Table | undefined): string => {
+    if (!table) return `${name} will be created from the first records.`;
+    const growth = canGrow(table.schema, options)
+      ? 'and gains others as fields appear'
+      : 'which stay as they are';
+    return `${name} has ${table.schema.fields.length} columns, ${growth}.`;
+  };
+
+  return {
+    target: folder ?? `${name} in ${warehouse}`,
+    encoding: { layout: { format: 'json' }, columns: columnChoiceOf(options) },
+    gatherMs: Math.min(options.flushInterval / 10, LONGEST_GATHER_MS),
+    owns: (path) => folder !== undefined && path.startsWith(`${folder}/`),
+    async check(checkup, context) {
+      explain(checkup, options, warehouse, context.stateDir);
+      refuseUnsupported(definitionFor([], options), name);
+      retentionOf(options.tableOptions);
+      await usingCatalog(openCatalog(options, setting, context), async (catalog) => {
+        if (!isLocal) return;
+        const table = await findUsableTable(catalog, options);
+        checkup.explain(stateOf(table));
+        if (table) compareWithTable(table.schema, options).forEach(checkup.warn);
+      });
+    },
+    connect: (context) =>
+      usingCatalog(openCatalog(options, setting, context), async (catalog) => {
+        const table = await findUsableTable(catalog, options);
+        if (!table) return stateOf(table);
+        const rows = `It holds ${(await table.latestSnapshot())?.totalRecordCount ?? 0} rows.`;
+        return [stateOf(table), rows, ...compareWithTable(table.schema, options)].join(' ');
+      }),
+    create: (context) =>
+      failover.guard(context, async (guarded) => {
+        const { TableAppender } = await import('./writing/table-appender.ts');
+        return new TableAppender(await openCatalog(options, setting, context), options, guarded);
+      }),
+    savedProgress: (stateDir) => savedLedger(stateDir).progress,
+    details: (stateDir) => ({ table: name, ...detailsOf(stateDir) }),
+    failures: latestFailures,
+  };
+}
+
+function explain(checkup: Checkup, options: TableAppenderOptions, warehouse: string, stateDir: string): void {
+  const { flushInterval, failoverThreshold, failoverWindow } = options;
+  const { workers, concurrency } = sizingOf(options);
+  for (const sentence of [
+    `It commits to ${tableNameOf(options)} in ${warehouse} every ${formatDuration(flushInterval)}, and at a stop.`,
+    `Rows that cannot be converted go to ${errorFilePath(stateDir)}.`,
+    `It has up to ${workers} ${workers === 1 ? 'worker' : 'workers'}, with a concurrency of ${concurrency}.`,
+    `After ${failoverThreshold + 1} failures within ${formatDuration(failoverWindow)}, it stays failed until a reload.`,
+  ])
+    checkup.explain(sentence);
+}
+
+function detailsOf(stateDir: string): Details {
+  const { rows, failedRows, snapshotId = null, committedMs } = savedLedger(stateDir).totals;
+  return {
+    rowsCommitted: rows,
+    snapshot: snapshotId,
+    lastCommit: committedMs === undefined ? null : new Date(committedMs).toISOString(),
+    rowsFailed: failedRows,
+    errorFile: failedRows > 0 ? errorFilePath(stateDir) : null,
+  };
+}

@@ -1,0 +1,213 @@
+// A commit is saved as an attempt before it is sent. An attempt names its snapshot's id, and only one snapshot can
+// ever have that id, so reading it tells whether the attempt won: after a lost answer just as after a crash.
+import { randomUUID } from 'node:crypto';
+import { jsonOf } from '../../../layout/entry.ts';
+import { inParallel } from '../../../platform/async.ts';
+import { backOffMs, sleep } from '../../../platform/clock.ts';
+import type { PartitionStatistics, Table } from '../catalog.ts';
+import { finishedPathOf } from '../local-storage.ts';
+import { type DataFile, Manifests, MissingFile } from '../paimon/manifests.ts';
+import type { Snapshot } from '../paimon/metadata.ts';
+import { filesBeside, Unreachable } from '../storage.ts';
+import type { Destination } from './destination.ts';
+import type { Attempt, Ledger, Reached } from './ledger.ts';
+import { judge, snapshotOf } from './verdict.ts';
+
+type Pending = Omit<Attempt, 'snapshot' | 'basePaths'>;
+
+const SNAPSHOT_VERSION = 3;
+const MOST_RACES = 20;
+const DELETIONS_AT_ONCE = 8;
+
+const rowsIn = (files: readonly DataFile[]): number => files.reduce((sum, { rows }) => sum + rows, 0);
+
+export class Committer {
+  readonly #destination: Destination;
+  readonly #ledger: Ledger;
+
+  constructor(destination: Destination, ledger: Ledger) {
+    this.#destination = destination;
+    this.#ledger = ledger;
+  }
+
+  /** Gives the id of the new snapshot, if there were files for one. */
+  async commit(files: readonly DataFile[], reached: Reached): Promise<number | undefined> {
+    const destination = this.#destination;
+    if (files.length === 0) {
+      await this.#settle(reached);
+      return undefined;
+    }
+    const table = await destination.refresh();
+    const pending = await destination.patiently(async (): Promise<Pending> => {
+      const paths = files.map(({ path }) => path);
+      const manifests = new Manifests(table);
+      const note = this.#noting(paths);
+      const delta = await manifests.writeList([await manifests.write(files, note)], note);
+      return { ...reached, files, delta, paths };
+    });
+    return this.#publish(table, pending);
+  }
+
+  /** Finishes a commit that was under way. Says whether all that was written since the last one now counts. */
+  async recover(): Promise<boolean> {
+    const { table, context } = this.#destination;
+    const { attempt } = this.#ledger;
+    if (!table || !attempt) return false;
+    const snapshot = snapshotOf(attempt);
+    const verdict = await this.#destination.patiently(() => judge(table, attempt));
+    if (verdict === 'won') await this.#settle(attempt, attempt.files, snapshot);
+    else if (verdict === 'open') await this.#publish(table, attempt);
+    else if (verdict === 'unknown') {
+      const rows = `the ${rowsIn(attempt.files)} rows of snapshot ${snapshot.id}`;
+      context.report(
+        'possible-repeats',
+        `The table no longer shows whether ${rows} were committed, so they are written again.`,
+      );
+    }
+    if (verdict === 'unknown' || verdict === 'void') return false;
+    context.report('recovered', `Finished the commit of ${rowsIn(attempt.files)} rows that was under way.`);
+    return true;
+  }
+
+  /** Deletes what was written and never committed. A state folder can come from a backup, so the table is asked first. */
+  async discard(): Promise<void> {
+    const { table, context } = this.#destination;
+    const { written, totals, user } = this.#ledger;
+    await this.#destination.patiently(async () => {
+      const latest = await table?.latestSnapshot();
+      if (latest?.commitUser === user && latest.commitIdentifier > totals.commits)
+        context.report(
+          'possible-repeats',
+          'The state folder is older than the table, so some rows will repeat.',
+        );
+      if (!table || written.length === 0) return;
+      for (const path of await unfinished(table, written)) await table.storage.delete(path);
+      await this.#deleteAllBut(table, latest ? await new Manifests(table).pathsIn(latest) : new Set());
+    });
+    await this.#ledger.save({ marks: [], totals, retried: this.#ledger.retried });
+  }
+
+  #noting(paths: string[]): (path: string) => void {
+    return (path) => {
+      this.#ledger.record({ writing: path });
+      paths.push(path);
+    };
+  }
+
+  async #publish(table: Table, pending: Pending): Promise<number> {
+    const destination = this.#destination;
+    for (let races = 0; races < MOST_RACES; races++) {
+      if (await destination.patiently(() => this.#try(table, pending))) {
+        const attempt = this.#ledger.attempt!;
+        const snapshot = snapshotOf(attempt);
+        // What is left over belongs to races that were lost. It does no harm if it stays.
+        await this.#deleteAllBut(table, new Set([...attempt.paths, ...attempt.basePaths])).catch(() => {});
+        await this.#settle(attempt, attempt.files, snapshot);
+        return snapshot.id;
+      }
+      await sleep(destination.context.clock, (Math.random() * backOffMs(races)) / 10);
+    }
+    throw new Unreachable(
+      `Other writers won ${MOST_RACES} races in a row to commit to ${table.storage.location}`,
+    );
+  }
+
+  /** Says whether the rows are now in the table. */
+  async #try(table: Table, pending: Pending): Promise<boolean> {
+    const latest = await table.latestSnapshot();
+    let snapshot = this.#ledger.attempt && snapshotOf(this.#ledger.attempt);
+    if (snapshot && snapshot.id <= (latest?.id ?? 0)) {
+      const winner = await table.snapshot(snapshot.id);
+      const isLost = winner !== undefined && winner.deltaManifestList !== snapshot.deltaManifestList;
+      const verdict = isLost ? 'open' : await judge(table, this.#ledger.attempt!);
+      if (verdict === 'won') return true;
+      if (verdict !== 'open')
+        throw new Unreachable(`Snapshot ${snapshot.id} expired before the outcome of its commit was known`);
+    }
+    // While its id is free, an earlier request may still arrive, so the very same one is sent again.
+    if (snapshot?.id !== (latest?.id ?? 0) + 1) snapshot = await this.#prepare(table, pending, latest);
+    return snapshot !== undefined && table.commit(snapshot, latest, statisticsOf(pending.files));
+  }
+
+  /** Gives nothing if another writer has got so far ahead that `base` has expired. */
+  async #prepare(table: Table, pending: Pending, base: Snapshot | undefined): Promise<Snapshot | undefined> {
+    const manifests = new Manifests(table);
+    const basePaths: string[] = [];
+    const note = this.#noting(basePaths);
+    let metas;
+    try {
+      metas = await manifests.merged(base ? await manifests.of(base) : [], note);
+    } catch (error) {
+      if (error instanceof MissingFile && (await table.latestSnapshot())?.id !== base?.id) return undefined;
+      throw error;
+    }
+    const baseList = await manifests.writeList(metas, note);
+    const rows = rowsIn(pending.files);
+    const snapshot: Snapshot = {
+      version: SNAPSHOT_VERSION,
+      id: (base?.id ?? 0) + 1,
+      uuid: randomUUID(),
+      schemaId: Math.max(table.schema.id, base?.schemaId ?? 0),
+      baseManifestList: baseList.name,
+      baseManifestListSize: baseList.bytes,
+      deltaManifestList: pending.delta.name,
+      deltaManifestListSize: pending.delta.bytes,
+      ...(base?.indexManifest && { indexManifest: base.indexManifest }),
+      commitUser: this.#ledger.user,
+      commitIdentifier: this.#ledger.totals.commits + 1,
+      commitKind: 'APPEND',
+      timeMillis: this.#destination.context.clock.now(),
+      totalRecordCount: (base?.totalRecordCount ?? 0) + rows,
+      deltaRecordCount: rows,
+      ...((base?.watermark ?? null) !== null && { watermark: base!.watermark }),
+      ...(base?.statistics && base.schemaId >= table.schema.id && { statistics: base.statistics }),
+    };
+    await this.#ledger.save({ attempt: { ...pending, basePaths, snapshot: jsonOf(snapshot) } });
+    return snapshot;
+  }
+
+  #deleteAllBut({ storage }: Table, kept: ReadonlySet<string>): Promise<void> {
+    const unused = this.#ledger.written.filter((path) => !kept.has(path));
+    return inParallel(unused, DELETIONS_AT_ONCE, (path) => storage.delete(path));
+  }
+
+  async #settle(
+    { marks, failedRows, retried }: Reached,
+    files: readonly DataFile[] = [],
+    snapshot?: Snapshot,
+  ): Promise<void> {
+    const before = this.#ledger.totals;
+    const totals = {
+      ...before,
+      rows: before.rows + rowsIn(files),
+      failedRows: before.failedRows + failedRows,
+      ...(snapshot && {
+        commits: before.commits + 1,
+        snapshotId: snapshot.id,
+        committedMs: snapshot.timeMillis,
+      }),
+    };
+    await this.#ledger.save({ marks, totals, retried });
+  }
+}
+
+/** What a crash left of writing these paths. */
+async function unfinished(table: Table, paths: readonly string[]): Promise<string[]> {
+  const wanted = new Set(paths);
+  return (await filesBeside(table.storage, paths)).filter((path) => wanted.has(finishedPathOf(path) ?? ''));
+}
+
+function statisticsOf(files: readonly DataFile[]): PartitionStatistics[] {
+  const partitions = new Map<string, PartitionStatistics>();
+  for (const { partition, spec, rows, bytes, createdMs } of files) {
+    const { recordCount = 0, fileSizeInBytes = 0, fileCount = 0 } = partitions.get(partition) ?? {};
+    partitions.set(partition, {
+      spec,
+      recordCount: recordCount + rows,
+      fileSizeInBytes: fileSizeInBytes + bytes,
+      fileCount: fileCount + 1,
+      lastFileCreationTime: createdMs,
+    });
+  }
+  return [...partitions.values()];
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { type Mark, Progress } from '../../../pipeline/progress.ts';
+import { Journal, type Model, peek, type StatePlace } from '../../../platform/journal.ts';
+import type { DataFile, Written } from '../paimon/manifests.ts';
+
+export interface Totals {
+  readonly commits: number;
+  readonly rows: number;
+  /** Also the id of the latest error row. */
+  readonly failedRows: number;
+  readonly snapshotId?: number;
+  readonly committedMs?: number;
+}
+
+/** The error rows up to an id: those named, or all. */
+export interface Retried {
+  readonly upTo: number;
+  readonly ids?: readonly string[] | undefined;
+}
+
+/** What a commit makes final besides its rows. */
+export interface Reached {
+  readonly marks: Mark[];
+  readonly failedRows: number;
+  readonly retried?: Retried | undefined;
+}
+
+/** A commit that may have happened. */
+export interface Attempt extends Reached {
+  readonly files: readonly DataFile[];
+  readonly delta: Written;
+  /** All the files that it made and needs, but for those of its base. */
+  readonly paths: readonly string[];
+  readonly basePaths: readonly string[];
+  /** As JSON, since it may hold large integers. */
+  readonly snapshot: string;
+}
+
+type Entry =
+  | { readonly user: string }
+  | { readonly writing: string }
+  | { readonly errorsFrom: number }
+  | { readonly attempt: Attempt }
+  | { readonly marks: Mark[]; readonly totals: Totals; readonly retried?: Retried | undefined };
+
+export class LedgerState implements Model<Entry> {
+  readonly progress = new Progress();
+  /** The `commitUser` of its snapshots. The first snapshot of the journal saves it. */
+  user = `skidway-${randomUUID()}`;
+  totals: Totals = { commits: 0, rows: 0, failedRows: 0 };
+  /** Rows that were offered again and committed, and may still be in the error file. */
+  retried: Retried | undefined;
+  /** The rest is what has happened since the last commit. */
+  written: string[] = [];
+  errorsFrom: number | undefined;
+  attempt: Attempt | undefined;
+
+  apply(entry: Entry): void {
+    if ('user' in entry) this.user = entry.user;
+    else if ('writing' in entry) this.written.push(entry.writing);
+    else if ('errorsFrom' in entry) this.errorsFrom = entry.errorsFrom;
+    else if ('attempt' in entry) this.attempt = entry.attempt;
+    else {
+      this.progress.advance(entry.marks);
+      [this.totals, this.retried] = [entry.totals, entry.retried];
+      [this.written, this.errorsFrom, this.attempt] = [[], undefined, undefined];
+    }
+  }
+
+  snapshot(): Entry[] {
+    const { user, totals, retried, errorsFrom, attempt } = this;
+    return [
+      { user },
+      { marks: this.progress.marks(), totals, retried },
+      ...this.written.map((writing) => ({ writing })),
+      ...(errorsFrom === undefined ? [] : [{ errorsFrom }]),
+      ...(attempt ? [{ attempt }] : []),
+    ];
+  }
+}
+
+/** A table appender's state. Positions are kept here and not in snapshots, which another writer may expire. */
+export class Ledger extends LedgerState {
+  readonly journal: Journal<Entry>;
+
+  constructor(place: StatePlace) {
+    super();
+    this.journal = new Journal(place, this);
+  }
+
+  record(entry: Entry): void {
+    this.journal.record(entry);
+  }
+
+  save(entry: Entry): Promise<void> {
+    this.record(entry);
+    return this.journal.sync();
+  }
+}
+
+export function savedLedger(stateDir: string): LedgerState {
+  return peek(stateDir, new LedgerState());
+}

@@ -1,0 +1,51 @@
+// What became of a commit whose outcome is not known, going by what the table shows.
+import type { Table } from '../catalog.ts';
+import { Manifests } from '../paimon/manifests.ts';
+import { parseMetadata, type Snapshot } from '../paimon/metadata.ts';
+import { filesBeside } from '../storage.ts';
+import type { Attempt } from './ledger.ts';
+
+/** `open` is not committed, but can still be; `void` cannot, as its files are gone. */
+type Verdict = 'won' | 'open' | 'void' | 'unknown';
+
+export const snapshotOf = (attempt: Attempt): Snapshot =>
+  parseMetadata(Buffer.from(attempt.snapshot), 'The saved commit') as Snapshot;
+
+export async function judge(table: Table, attempt: Attempt): Promise<Verdict> {
+  const { id, deltaManifestList } = snapshotOf(attempt);
+  const latest = await table.latestSnapshot();
+  const isTaken = latest !== undefined && latest.id >= id;
+  const winner = isTaken ? await table.snapshot(id) : undefined;
+  const isOurs = winner?.deltaManifestList === deltaManifestList;
+  // With its base gone, ours may stand in the place of an expired snapshot, which the later ones were built on.
+  if (isOurs && (latest?.id === id || (await table.snapshot(id - 1)))) return 'won';
+  // Files that the oldest snapshot does not mention were never committed, or else expiry has deleted them.
+  const witnesses = !isTaken
+    ? []
+    : winner && !isOurs
+      ? [latest]
+      : [latest, await oldestAfter(table, id, latest)];
+  for (const witness of witnesses) {
+    const paths = await new Manifests(table).pathsIn(witness);
+    if (attempt.files.some(({ path }) => paths.has(path))) return 'won';
+  }
+  if (isOurs) await table.storage.delete(`snapshot/snapshot-${id}`);
+  if (await allExist(table, attempt.paths)) return 'open';
+  return isTaken && !winner ? 'unknown' : 'void';
+}
+
+async function oldestAfter(table: Table, expiredId: number, latest: Snapshot): Promise<Snapshot> {
+  let [expired, oldest] = [expiredId, latest];
+  while (oldest.id - expired > 1) {
+    const id = Math.floor((expired + oldest.id) / 2);
+    const snapshot = await table.snapshot(id);
+    if (snapshot) oldest = snapshot;
+    else expired = id;
+  }
+  return oldest;
+}
+
+async function allExist(table: Table, paths: readonly string[]): Promise<boolean> {
+  const present = new Set(await filesBeside(table.storage, paths));
+  return paths.every((path) => present.has(path));
+}

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+import { finished, Readable } from 'node:stream';
+import * as z from 'zod';
+import { openPiece } from '../../appenders/file/reading/inventory.ts';
+import { describeError } from '../../platform/errors.ts';
+import { HttpError } from '../http-error.ts';
+import { type Call, count, route } from './route.ts';
+
+const MOST_TAILS = 16;
+const MOST_ATTEMPTS = 5;
+/** Proxies close a response that stays silent. */
+const HEARTBEAT_MS = 15_000;
+
+const named = z.strictObject({ forwarder: z.string(), appender: z.string() });
+const nameOf = ({ forwarder, appender }: z.output<typeof named>): string => `${forwarder}/${appender}`;
+
+const tails = new Set<string>();
+
+async function download(
+  name: string,
+  key: string,
+  { errands, service, reply }: Call,
+): Promise<Readable | Buffer> {
+  // A roll may move the file between finding and opening it.
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    const piece = await errands.run('findFile', service.config, name, key);
+    if (!piece) break;
+    const handle = await openPiece(piece);
+    if (!handle) continue;
+    const { size } = await handle.stat();
+    const fileName = encodeURIComponent(basename(piece.path).toWellFormed()).replaceAll(/['()*]/g, '_');
+    reply.headers({
+      'content-length': size,
+      'content-disposition': `attachment; filename*=UTF-8''${fileName}`,
+    });
+    if (size > 0) return handle.createReadStream({ end: size - 1, highWaterMark: 1024 ** 2 });
+    await handle.close();
+    return Buffer.alloc(0);
+  }
+  throw new HttpError(404, `${name} has no such file. Retention may have taken it.`);
+}
+
+async function follow(name: string, lines: number, route: string | undefined, call: Call): Promise<Readable> {
+  const { service, errands, gate, request, reply, scrub } = call;
+  const [id, config] = [randomUUID(), service.config];
+  if (tails.size >= MOST_TAILS) throw new HttpError(429, `${MOST_TAILS} tails are open already.`);
+  const close = (): void => {
+    tails.delete(id);
+    // If the thread has gone, so has the tail.
+    errands.run('closeTail', id).catch(() => {});
+  };
+  tails.add(id);
+  const opening = errands.run('openTail', id, config, name, { lines, route });
+  finished(reply.raw, () => void opening.then(close, () => tails.delete(id)));
+  await opening;
+
+  // After a reload the appender may write elsewhere, and the token may be gone. Clients connect again.
+  const isCurrent = (): boolean => tails.has(id) && service.config === config && gate.stillAdmits(request);
+  const event = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
+  async function* events(): AsyncGenerator<string> {
+    yield 'retry: 500\n\n';
+    try {
+      for (let sentMs = performance.now(); ;) {
+        const found = await errands.run('readTail', id);
+        if (!isCurrent()) return;
+        if (!found && performance.now() - sentMs < HEARTBEAT_MS) continue;
+        sentMs = performance.now();
+        yield found ? event('lines' in found ? { lines: found.lines.map(scrub) } : found) : ':\n\n';
+      }
+    } catch (error) {
+      yield event({ error: scrub(describeError(error)) });
+    }
+  }
+  reply.header('x-accel-buffering', 'no');
+  return Readable.from(events(), { objectMode: false });
+}
+
+export const fileRoutes = [
+  route({
+    method: 'GET',
+    path: '/api/files/:forwarder/:appender',
+    summary: "A file appender's files, newest first.",
+    input: named.extend({ offset: count(0, 1e9), limit: count(100, 10_000) }),
+    reply: z.object({
+      files: z.array(
+        z.object({
+          key: z.string().describe('Stays the same when the file is rolled, renumbered or compressed.'),
+          path: z.string(),
+          route: z.string(),
+          state: z.enum(['writing', 'archiving', 'archived']),
+          bytes: z.number(),
+          textBytes: z.number().nullable().describe('Its size before compression, where that is known.'),
+          modifiedAt: z.string(),
+        }),
+      ),
+      count: z.number(),
+      bytes: z.number(),
+      missing: z.array(z.string()).describe('Archives that are gone, though retention did not take them.'),
+    }),
+    handle: (input, { errands, service }) => errands.run('listFiles', service.config, nameOf(input), input),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/files/:forwarder/:appender/download',
+    summary: 'One file, as it is on disk.',
+    input: named.extend({ key: z.string() }),
+    reply: z.unknown(),
+    mediaType: 'application/octet-stream',
+    handle: (input, call) => download(nameOf(input), input.key, call),
+  }),
+  route({
+    method: 'GET',
+    path: '/api/files/:forwarder/:appender/tail',
+    summary: 'The last lines and then each new one, across rolls. It ends at a reload.',
+    input: named.extend({ lines: count(100, 1000), route: z.string().optional() }),
+    reply: z
+      .unknown()
+      .describe(
+        'Server-sent events: `{ lines }`, `{ error }`, or `{ skipped: true }` above 2,000 lines a second.',
+      ),
+    mediaType: 'text/event-stream',
+    handle: (input, call) => follow(nameOf(input), input.lines, input.route, call),
+  }),
+];

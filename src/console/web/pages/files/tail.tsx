@@ -1,0 +1,157 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { LiveLines } from '../../../../appenders/file/reading/live-lines.ts';
+import { urlOf } from '../../lib/api.ts';
+import { plural } from '../../lib/format.ts';
+import { Icon } from '../../parts/icon.tsx';
+import { Card } from '../../parts/layout.tsx';
+import { Badge, Notice } from '../../parts/notice.tsx';
+
+const FIRST_LINES = 200;
+const MOST_KEPT = 5000;
+const MOST_SHOWN = 300;
+const PAINT_MS = 150;
+const RETRY_MS = 2000;
+
+/** With no text, it marks a gap. */
+interface Line {
+  readonly id: number;
+  readonly text?: string;
+}
+
+interface Stream {
+  readonly lines: readonly Line[];
+  readonly isLive: boolean;
+  readonly error?: string | undefined;
+}
+
+function useStream(appender: string): Stream {
+  const [stream, setStream] = useState<Stream>({ lines: [], isLive: false });
+  useEffect(() => {
+    let latest = stream;
+    let [nextId, painting, retrying] = [0, 0, 0];
+    let source: EventSource;
+    const update = (change: Partial<Stream>): void => {
+      latest = { ...latest, ...change };
+      painting ||= window.setTimeout(() => {
+        painting = 0;
+        setStream(latest);
+      }, PAINT_MS);
+    };
+    const connect = (): void => {
+      source = new EventSource(urlOf(`files/${appender}/tail`, { lines: FIRST_LINES }));
+      // Each connection begins with the last lines again.
+      source.addEventListener('open', () => update({ lines: [], isLive: true }));
+      source.addEventListener('error', () => {
+        update({ isLive: false });
+        if (source.readyState === EventSource.CLOSED) retrying = window.setTimeout(connect, RETRY_MS);
+      });
+      source.addEventListener('message', ({ data }: MessageEvent<string>) => {
+        const event = JSON.parse(data) as LiveLines | { error: string };
+        if ('error' in event) return update(event);
+        if ('skipped' in event && latest.lines.length > 0 && latest.lines.at(-1)?.text === undefined) return;
+        const added =
+          'lines' in event ? event.lines.map((text) => ({ id: nextId++, text })) : [{ id: nextId++ }];
+        update({ lines: [...latest.lines, ...added].slice(-MOST_KEPT), error: undefined });
+      });
+    };
+    connect();
+    return () => {
+      source.close();
+      for (const timer of [painting, retrying]) clearTimeout(timer);
+    };
+  }, []);
+  return stream;
+}
+
+function marked(text: string, filter: RegExp | undefined): ComponentChildren {
+  return filter
+    ? text.split(filter).map((part, index) => (index % 2 === 0 ? part : <mark key={index}>{part}</mark>))
+    : text;
+}
+
+function rowOf({ id, text }: Line, filter: RegExp | undefined): JSX.Element {
+  if (text === undefined)
+    return (
+      <div key={id} class="gap">
+        Lines came faster than can be shown, so some are skipped here. The files have them all.
+      </div>
+    );
+  const level = /\b(?:(ERROR|FATAL|SEVERE)|WARN(?:ING)?)\b/.exec(text.slice(0, 200));
+  return (
+    <div key={id} class={level ? (level[1] ? 'error' : 'warning') : undefined}>
+      {marked(text, filter)}
+    </div>
+  );
+}
+
+export function Tail({ appender }: { appender: string }): JSX.Element {
+  const { lines, isLive, error } = useStream(appender);
+  const [frozen, setFrozen] = useState<readonly Line[]>();
+  const [wanted, setWanted] = useState('');
+  const box = useRef<HTMLDivElement>(null);
+  const isAtEnd = useRef(true);
+  const source = frozen ?? lines;
+
+  const rows = useMemo(() => {
+    const filter =
+      wanted === ''
+        ? undefined
+        : new RegExp(`(${wanted.replaceAll(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`)})`, 'i');
+    const matching = filter ? source.filter(({ text }) => text !== undefined && filter.test(text)) : source;
+    return matching.slice(-MOST_SHOWN).map((line) => rowOf(line, filter));
+  }, [source, wanted]);
+  useLayoutEffect(() => {
+    if (isAtEnd.current) box.current!.scrollTop = box.current!.scrollHeight;
+  }, [rows]);
+
+  const toggle = (): void => {
+    isAtEnd.current = true;
+    setFrozen(frozen ? undefined : lines);
+  };
+  const waiting = frozen ? (lines.at(-1)?.id ?? -1) - (frozen.at(-1)?.id ?? -1) : 0;
+  const badge = frozen ? (
+    <Badge tone="warn">Paused{waiting > 0 && `, ${plural(waiting, 'new line')}`}</Badge>
+  ) : (
+    <Badge tone={isLive ? 'ok' : 'off'}>{isLive ? 'Live' : 'Connecting'}</Badge>
+  );
+  const actions = (
+    <>
+      <input
+        type="search"
+        aria-label="Filter"
+        placeholder="Filter"
+        value={wanted}
+        onInput={(event) => setWanted(event.currentTarget.value)}
+      />
+      <button onClick={toggle}>
+        <Icon name={frozen ? 'play' : 'pause'} /> {frozen ? 'Resume' : 'Pause'}
+      </button>
+    </>
+  );
+  return (
+    <Card title="Live tail" badge={badge} actions={actions}>
+      {error && <Notice tone="bad">{error}</Notice>}
+      <div
+        ref={box}
+        class="log tail"
+        role="log"
+        aria-live="off"
+        aria-label="Lines"
+        tabIndex={0}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
+          (isAtEnd.current = scrollHeight - scrollTop - clientHeight < 30)
+        }
+      >
+        {rows}
+        {rows.length === 0 && (
+          <div class="gap">
+            {wanted
+              ? `None of the last ${plural(source.length, 'line')} has that.`
+              : 'Waiting for the first line.'}
+          </div>
+        )}
+      </div>
+    </Card>
+  );
+}

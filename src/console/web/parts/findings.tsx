@@ -1,0 +1,51 @@
+import type { JSX } from 'preact';
+import type { Finding } from '../../../service/check.ts';
+import type { Edit } from '../../../config/editing/config-file.ts';
+import { useAttempt } from '../lib/answers.ts';
+import { post } from '../lib/api.ts';
+import { inWords } from '../lib/format.ts';
+import { Notice } from './notice.tsx';
+
+/** What `check` says. */
+export function Findings({ findings }: { findings: readonly Finding[] }): JSX.Element {
+  return (
+    <>
+      {findings.map(({ kind, name, explanation, warnings, refusal, connection }) => (
+        <div key={`${kind} ${name}`} class="finding">
+          <h3>
+            {inWords(kind)} {name}
+          </h3>
+          {explanation.length > 0 && <p>{explanation.join(' ')}</p>}
+          {warnings.map((warning) => (
+            <Notice key={warning} tone="warn">
+              {warning}
+            </Notice>
+          ))}
+          {refusal && <Notice tone="bad">{refusal}</Notice>}
+          {connection && <Notice tone={connection.ok ? 'ok' : 'bad'}>{connection.message}</Notice>}
+        </div>
+      ))}
+    </>
+  );
+}
+
+/** Reaches out only when asked, never while an address is still being typed. */
+export function ConnectivityTest({ edit, only }: { edit: Edit; only: string }): JSX.Element {
+  const { value, error, isPending, attempt } = useAttempt<Finding[]>();
+  const test = (): void => attempt(() => post('draft/check', { ...edit, connect: true, only: [only] }));
+  const hasPassed = value?.every(({ refusal, connection }) => !refusal && connection?.ok !== false);
+  return (
+    <div class="stack" aria-live="polite">
+      <div>
+        <button type="button" aria-busy={isPending} onClick={test}>
+          {isPending ? 'Testing…' : 'Test connectivity'}
+        </button>
+      </div>
+      {error && <Notice tone="bad">{error.message}</Notice>}
+      {value && (
+        <Notice tone={hasPassed ? 'ok' : 'bad'}>{hasPassed ? 'The test passed.' : 'The test failed.'}</Notice>
+      )}
+      {value && <Findings findings={value} />}
+    </div>
+  );
+}

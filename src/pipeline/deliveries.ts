@@ -1,0 +1,52 @@
+import type { Model } from '../platform/journal.ts';
+import type { Provenance } from './appender.ts';
+import { type Mark, Progress } from './progress.ts';
+
+/** The first records of a batch. They are the same ones only if it renders to the same bytes. */
+export interface Part {
+  readonly count: number;
+  readonly checksum: number;
+}
+
+export type Entry =
+  | { readonly sending: Provenance }
+  | { readonly offered: Part }
+  | { readonly bootId: string | null }
+  | { readonly marks: Mark[]; readonly settled: number; readonly part?: Part | undefined };
+
+const NOTHING: Part = { count: 0, checksum: 0 };
+
+/** What an at-least-once appender has delivered, and what it may have. */
+export class Deliveries implements Model<Entry> {
+  readonly progress = new Progress();
+  /** The batches handed to the sink since the last commit, if it wants exact repeats. */
+  readonly unsettled: Provenance[] = [];
+  /** What is delivered of the first of them. */
+  part: Part | undefined;
+  /** How far into the last of them the sink has begun. This changes too often to be synced. */
+  offered = NOTHING;
+  /** Only during this boot is `offered` sure to be up to date. Null after a clean stop, when it always is. */
+  bootId: string | null = null;
+
+  apply(entry: Entry): void {
+    if ('offered' in entry) this.offered = entry.offered;
+    else if ('bootId' in entry) this.bootId = entry.bootId;
+    else if ('sending' in entry) {
+      this.unsettled.push(entry.sending);
+      this.offered = NOTHING;
+    } else {
+      this.progress.advance(entry.marks);
+      this.unsettled.splice(0, entry.settled);
+      this.part = entry.part;
+    }
+  }
+
+  snapshot(): Entry[] {
+    return [
+      { marks: this.progress.marks(), settled: 0, part: this.part },
+      ...this.unsettled.map((sending) => ({ sending })),
+      { offered: this.offered },
+      { bootId: this.bootId },
+    ];
+  }
+}

@@ -1,0 +1,167 @@
+import type { Config, ForwarderOptions } from '../config/schema.ts';
+import { expandFlow } from '../flows/expand.ts';
+import type { Notifier } from '../notifications/notifier.ts';
+import type { ComponentContext } from '../pipeline/component.ts';
+import { Feed } from '../pipeline/feed.ts';
+import { Lane, type Timetable } from '../pipeline/lane.ts';
+import { Pipeline } from '../pipeline/pipeline.ts';
+import { type Clock, within } from '../platform/clock.ts';
+import type { Disk } from '../platform/disk.ts';
+import { describeError } from '../platform/errors.ts';
+import type { Event } from '../platform/events.ts';
+import { type Blueprint, blueprintOf, type PlannedAppender, type PlannedSource } from './blueprint.ts';
+import { Health } from './health.ts';
+import { Helpers } from './helpers.ts';
+
+export interface Environment {
+  readonly disk: Disk;
+  readonly clock: Clock;
+  readonly log: (event: Event) => void;
+  /** Forward what is there, and end. */
+  readonly once: boolean;
+}
+
+const LAST_ALERTS_MS = 8000;
+
+async function timetableOf(
+  { schedule }: ForwarderOptions,
+  timeZone: string | undefined,
+): Promise<Timetable | undefined> {
+  if (schedule.kind === 'on-arrival') return undefined;
+  const { nextRunMs } = await import('../platform/schedule.ts');
+  return {
+    runsAtStart: schedule.kind === 'interval',
+    nextAfter: (timeMs) => nextRunMs(schedule, timeMs, timeZone) ?? Infinity,
+  };
+}
+
+/** Makes a configuration's pipeline, and owns what its components are lent: health, helper threads and notifiers. */
+export class Assembly {
+  readonly health: Health;
+  /** By all appenders, since it was made. */
+  rolls = 0;
+  readonly #config: Config;
+  readonly #environment: Environment;
+  readonly #helpers = new Helpers();
+  readonly #notifiers: Notifier[] = [];
+
+  constructor(config: Config, environment: Environment) {
+    const { disk, clock, log } = environment;
+    this.#config = config;
+    this.#environment = environment;
+    this.health = new Health({ stateDir: config.stateDir, disk }, clock, log);
+  }
+
+  async build(): Promise<{ blueprint: Blueprint; pipeline: Pipeline }> {
+    const { disk, clock, log } = this.#environment;
+    const blueprint = await blueprintOf(this.#config, {
+      disk,
+      report: (name, message, count = 1) => log({ component: 'service', name, message, count }),
+    });
+    const feeds = blueprint.sources.map((source) => this.#feedOf(source, blueprint));
+    const lanes = [];
+    for (const appender of blueprint.appenders) lanes.push(await this.#laneOf(appender, feeds));
+    return { blueprint, pipeline: new Pipeline(feeds, lanes, clock) };
+  }
+
+  async close(): Promise<void> {
+    await this.#closeNotifiers();
+    this.#helpers.close();
+    this.health.save();
+  }
+
+  /** Alerts that are still unsent get a little time. */
+  async #closeNotifiers(): Promise<void> {
+    const notifiers = this.#notifiers.splice(0);
+    const closed = Promise.all(notifiers.map((notifier) => notifier.close())).then(() => {});
+    await within(this.#environment.clock, LAST_ALERTS_MS, closed);
+    for (const notifier of notifiers) notifier.giveUp();
+    await closed;
+  }
+
+  #feedOf(source: PlannedSource, blueprint: Blueprint): Feed {
+    const context = {
+      ...this.#contextOf(source, `sources.${source.name}`),
+      once: this.#environment.once,
+      isOwnFile: blueprint.isOwnFile,
+      hasAbsentReaders: Object.values(this.#config.forwarders).some(
+        ({ enabled, sources, appenders }) =>
+          sources.includes(source.name) &&
+          !(enabled && Object.values(appenders).every((each) => each.enabled)),
+      ),
+      hasHaltedReaders: () =>
+        blueprint.appenders.some(
+          ({ id, forwarder }) => forwarder.sources.includes(source.name) && this.health.isHalted(id),
+        ),
+      taskStateDir: blueprint.taskStateDir,
+    };
+    return new Feed(source.id, source.definition.create(context), context);
+  }
+
+  async #laneOf(appender: PlannedAppender, feeds: readonly Feed[]): Promise<Lane> {
+    const { definition, forwarder, forwarderName, options } = appender;
+    const { flows, timeZone, baseDir } = this.#config;
+    const { once } = this.#environment;
+    const steps = expandFlow(options.flow, flows);
+    return new Lane({
+      definition,
+      once,
+      feeds: feeds.filter(({ context }) => forwarder.sources.includes(context.name)),
+      press: await this.#helpers.press({
+        steps,
+        encoding: definition.encoding,
+        timeZone,
+        forwarder: forwarderName,
+        baseDir,
+      }),
+      timetable: once ? undefined : await timetableOf(forwarder, timeZone),
+      context: {
+        ...(await this.#notifyingContextOf(appender)),
+        timeZone,
+      },
+    });
+  }
+
+  #contextOf(
+    { id, name, stateDir }: { id: string; name: string; stateDir: string },
+    component: string,
+  ): ComponentContext {
+    const { disk, clock } = this.#environment;
+    const { report, trouble } = this.health.voiceOf(id, component);
+    this.health.forgetTroubles(id);
+    return {
+      name,
+      stateDir,
+      disk,
+      clock,
+      baseDir: this.#config.baseDir,
+      trouble,
+      report: (event, message, count) => {
+        if (event === 'rolled') this.rolls += 1;
+        report(event, message, count);
+      },
+    };
+  }
+
+  /** An appender's context, which also tells its forwarder's notifications. */
+  async #notifyingContextOf(appender: PlannedAppender): Promise<ComponentContext> {
+    const context = this.#contextOf(appender, appender.name);
+    const { notifications } = appender.forwarder;
+    if (!notifications) return context;
+    const { Notifier } = await import('../notifications/notifier.ts');
+    const notifier = new Notifier(notifications, this.#config.accounts, context);
+    this.#notifiers.push(notifier);
+    return {
+      ...context,
+      report(event, message, count, path) {
+        context.report(event, message, count);
+        if (event === 'archived') void notifier.notify({ type: 'ARCHIVE_FINISHED', path, message });
+      },
+      trouble(part, error) {
+        context.trouble(part, error);
+        if (error === undefined) notifier.recovered(part);
+        else void notifier.failed(part, { type: 'APPENDER_FAILING', message: describeError(error) });
+      },
+    };
+  }
+}

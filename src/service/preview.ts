@@ -1,0 +1,79 @@
+// What a configuration would make of sample records. Nothing is written, and every result is plain data.
+import type { Simulation } from '../appenders/table/simulation.ts';
+import type { Config } from '../config/schema.ts';
+import { expandFlow } from '../flows/expand.ts';
+import { compileRecipe, type Recipe } from '../flows/recipe.ts';
+import { compileTracer, type RecordTrace } from '../flows/trace.ts';
+import type { Records } from '../pipeline/batch.ts';
+import { blocksIn, type ColumnBlock } from '../pipeline/columns.ts';
+import type { ColumnChoice } from '../pipeline/rendering.ts';
+import type { SampleRequest } from '../pipeline/source.ts';
+import { UsageError } from '../platform/errors.ts';
+import type { PlannedAppender } from './blueprint.ts';
+import { appendersNamed, inspectBlueprint } from './inspect.ts';
+import { sampleSource } from './sample.ts';
+
+export type Preview = {
+  /** As `FORWARDER/APPENDER`. */
+  readonly appender: string;
+  readonly flow: string | null;
+  readonly source: string;
+  /** A field's large integer is a `bigint` here, so write these with `jsonOf`. */
+  readonly records: RecordTrace[];
+  /** The simulated run, if the appender writes a table. */
+  readonly table?: Simulation;
+};
+
+/** Records to use in place of those of each forwarder's first source. */
+export type GivenSample = (source: string) => Promise<Records[]>;
+
+/** One preview for each source of each appender that `target` names: `FORWARDER`, `FORWARDER/APPENDER`, or all. */
+export async function previewOf(
+  config: Config,
+  target: string | undefined,
+  sample: SampleRequest | GivenSample,
+): Promise<Preview[]> {
+  const isGiven = typeof sample === 'function';
+  const previews: Preview[] = [];
+  for (const appender of appendersNamed(await inspectBlueprint(config), target)) {
+    const { name, forwarder, options } = appender;
+    const recipe = recipeOf(appender, config);
+    const trace = await compileTracer(recipe);
+    for (const source of isGiven ? forwarder.sources.slice(0, 1) : forwarder.sources) {
+      const batches = await (isGiven ? sample(source) : sampleSource(config, source, sample));
+      const nowMs = Date.now();
+      const records = batches.flatMap((batch) => trace(batch, nowMs));
+      const preview = { appender: name, flow: options.flow ?? null, source, records };
+      if (options.type !== 'table') {
+        previews.push(preview);
+        continue;
+      }
+      const blocksOf = async (columns: ColumnChoice | undefined): Promise<ColumnBlock[]> => {
+        const renderer = await compileRecipe({ ...recipe, encoding: { ...recipe.encoding, columns } });
+        return batches.flatMap((batch) => [
+          ...blocksIn(renderer.render(batch, nowMs, Buffer.alloc(0)).bytes),
+        ]);
+      };
+      const blocks = {
+        chosen: await blocksOf(recipe.encoding.columns),
+        all: await blocksOf({ named: [], allBut: [] }),
+      };
+      const { simulate } = await import('../appenders/table/simulation.ts');
+      previews.push({ ...preview, table: await simulate(options, config, blocks) });
+    }
+  }
+  return previews;
+}
+
+/** The tables in the database of a table appender, whichever of them it names. */
+export async function tablesOf(config: Config, target: string): Promise<string[]> {
+  const options = appendersNamed(await inspectBlueprint(config), target)[0]?.options;
+  if (options?.type !== 'table') throw new UsageError(`"${target}" is not a table appender`);
+  return (await import('../appenders/table/simulation.ts')).listTables(options, config);
+}
+
+function recipeOf({ options, definition, forwarderName }: PlannedAppender, config: Config): Recipe {
+  const { flows, timeZone, baseDir } = config;
+  const steps = expandFlow(options.flow, flows);
+  return { steps, encoding: definition.encoding, timeZone, forwarder: forwarderName, baseDir };
+}

@@ -1,0 +1,172 @@
+// A host with only an SSH server. Everything that an agent would do there is done here, over the wire.
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import ssh2 from 'ssh2';
+import type { AccountOf } from '../../accounts/accounts.ts';
+import { UsageError } from '../../platform/errors.ts';
+import { formatAddress, parseAddress } from '../address.ts';
+import type { Proxies } from '../agent/dial.ts';
+import { readPem } from '../pem.ts';
+import { blockBytesOf, checksumsOf, readFile } from '../read.ts';
+import { scan } from '../scan.ts';
+import type {
+  Changes,
+  Folder,
+  ListedFile,
+  Piece,
+  ReadOptions,
+  ReadRequest,
+  Transport,
+} from '../transport.ts';
+import type { Tree } from '../tree.ts';
+import { hostKeysOf } from './known-hosts.ts';
+import { type Login, Session } from './session.ts';
+import { SftpTree } from './sftp-tree.ts';
+
+/** Each file takes several round trips before its first block, so the next few are begun early. */
+const AHEAD = { files: 32, bytes: 16 * 1024 ** 2 };
+
+function loginOf(account: AccountOf<'sftp'>, baseDir: string, host = account.host): Login {
+  if (host === undefined) throw new UsageError('The sftp account has no host, and none is named beside it');
+  const { username, passphrase, password } = account;
+  const privateKey = readPem(account.privateKey, baseDir);
+  const key = privateKey === undefined ? undefined : ssh2.utils.parseKey(privateKey, passphrase);
+  if (key instanceof Error)
+    throw new UsageError(`Cannot use the private key ${account.privateKey}`, { cause: key });
+  if (key?.isPrivateKey() === false)
+    throw new UsageError(`${account.privateKey} is a public key: name the private one, without .pub`);
+  return {
+    address: parseAddress(host, account.port),
+    credentials: { username, privateKey, passphrase, password },
+    compresses: account.compression === 'always',
+    timeoutMs: account.timeout,
+  };
+}
+
+export function sftpTransport(
+  account: AccountOf<'sftp'>,
+  baseDir: string,
+  host?: string,
+  proxies?: Proxies,
+): Transport {
+  const login = loginOf(account, baseDir, host);
+  const address = `sftp://${account.username}@${formatAddress(login.address)}`;
+  const knownHosts = resolve(baseDir, account.knownHosts ?? `${homedir()}/.ssh/known_hosts`);
+  let current: { session: Session; tree: Promise<Tree> } | undefined;
+  let earlierBytes = 0;
+
+  function connected(): Promise<Tree> {
+    if (current && !current.session.lost.aborted) return current.tree;
+    earlierBytes += current?.session.wireBytes ?? 0;
+    const session = new Session(address, login);
+    const started = session.start(
+      () => hostKeysOf(knownHosts, login.address),
+      proxies && ((signal) => proxies.tunnelTo(login.address, signal)),
+    );
+    current = { session, tree: started.then(() => new SftpTree(session)) };
+    return current.tree;
+  }
+
+  const list: Transport['list'] = (folder, signal) =>
+    untilAborted(
+      connected().then((tree) => scan(tree, folder, { signal })),
+      signal,
+    );
+
+  async function* read(
+    folder: Folder,
+    requests: readonly ReadRequest[],
+    options: ReadOptions = {},
+  ): AsyncGenerator<Piece> {
+    if (requests.length > 0)
+      yield* readAhead(await untilAborted(connected(), options.signal), folder, requests, options);
+  }
+
+  return {
+    address,
+    get wireBytes() {
+      return earlierBytes + (current?.session.wireBytes ?? 0);
+    },
+    list,
+    read,
+    checksums: (folder, requests, algorithm, signal) =>
+      checksumsOf(read(folder, requests, { signal }), requests, algorithm),
+    watch: (folder, signal) =>
+      poll(async () => (await list(folder, signal)).files, account.pollInterval, signal),
+    greet: (signal) =>
+      untilAborted(
+        connected().then(() => `Logged in to ${address}, whose host key is known.`),
+        signal,
+      ),
+    close: () => current?.session.fail(new Error('the connection was closed')),
+  };
+}
+
+/** A request that is on the wire cannot be taken back, and others share the connection, so it is left to finish. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(signal.reason);
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+  });
+}
+
+async function* readAhead(
+  tree: Tree,
+  folder: Folder,
+  requests: readonly ReadRequest[],
+  options: ReadOptions,
+): AsyncGenerator<Piece> {
+  const width = Math.min(AHEAD.files, AHEAD.bytes / blockBytesOf(options));
+  const begun: { pieces: AsyncGenerator<Piece>; next: Promise<IteratorResult<Piece>> }[] = [];
+  const advance = (pieces: AsyncGenerator<Piece>): Promise<IteratorResult<Piece>> => {
+    const next = pieces.next();
+    // It is awaited in its turn, unless an earlier failure has ended the call.
+    next.catch(() => {});
+    return next;
+  };
+  try {
+    for (let index = 0; index < requests.length || begun.length > 0;) {
+      for (; index < requests.length && begun.length < width; index++) {
+        const pieces = readFile(tree, folder, requests[index]!, index, options);
+        begun.push({ pieces, next: advance(pieces) });
+      }
+      const file = begun[0]!;
+      const step = await untilAborted(file.next, options.signal);
+      if (step.done) begun.shift();
+      else {
+        file.next = advance(file.pieces);
+        yield step.value;
+      }
+    }
+  } finally {
+    for (const { pieces } of begun) void pieces.return(undefined);
+  }
+}
+
+async function* poll(
+  list: () => Promise<ListedFile[]>,
+  intervalMs: number,
+  signal: AbortSignal,
+): AsyncGenerator<Changes> {
+  let known: Map<string, ListedFile> | undefined;
+  try {
+    for (;;) {
+      const all = await list();
+      const earlier = known;
+      known = new Map(all.map((file) => [file.path, file]));
+      const files = all.filter(({ path, size, mtimeMs }) => {
+        const was = earlier?.get(path);
+        return earlier && (was?.size !== size || was.mtimeMs !== mtimeMs);
+      });
+      const relist = earlier?.size !== known.size || files.some(({ path }) => !earlier.has(path));
+      if (relist || files.length > 0) yield { files, relist };
+      await sleep(intervalMs, undefined, { signal });
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+}

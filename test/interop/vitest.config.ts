@@ -1,0 +1,9 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/interop/*.interop.ts'],
+    globalSetup: 'test/interop/clickhouse.ts',
+    testTimeout: 300_000,
+  },
+});
