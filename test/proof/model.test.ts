@@ -18,9 +18,10 @@ class Logger {
   #count = 0;
   #generations = 0;
 
-  constructor(space, tag) {
-    Object.assign(this, { space, tag, file: `logs/${tag}.log` });
-    this.writer = space.open(this.file);
+  /** With the flags `w` it keeps its position when its file is emptied, and so leaves a hole. */
+  constructor(space, tag, flags) {
+    Object.assign(this, { space, tag, flags, file: `logs/${tag}.log` });
+    this.writer = space.open(this.file, flags);
   }
 
   /** Writes some lines, perhaps stopping in the middle of the last. */
@@ -47,7 +48,7 @@ class Logger {
     await pause();
     if (copies) return space.truncate(file);
     this.writer.close();
-    this.writer = space.open(file);
+    this.writer = space.open(file, this.flags);
   }
 
   compress(index) {
@@ -60,7 +61,7 @@ test.for(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', async (see
   const space = new Workspace();
   const device = new Device(space);
   const clock = hastyClock(20);
-  const loggers = [new Logger(space, 'a'), new Logger(space, 'b')];
+  const loggers = [new Logger(space, 'a', seed % 3 === 0 ? 'w' : 'a'), new Logger(space, 'b', 'a')];
   const config = simpleConfig({
     source: { paths: [random.pick(['logs/*.log', 'logs/*'])], maxOpenFiles: random.pick([1, 256]) },
     appender: {
@@ -116,5 +117,5 @@ test.for(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', async (see
   await until(() => expect(loggers.map(outputOf)).toEqual(loggers.map(({ written }) => written)));
   await end('stop');
   expect(space.output()).toHaveLength(loggers[0].written.length + loggers[1].written.length);
-  expect(warnings.filter((name) => name !== 'failed' && name !== 'tail-cut')).toEqual([]);
+  expect(warnings.filter((name) => !['failed', 'tail-cut', 'hole-skipped'].includes(name))).toEqual([]);
 });

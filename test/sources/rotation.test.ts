@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { systemDisk } from '../../src/platform/disk.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
@@ -117,6 +118,48 @@ describe.for([['logs/app.log'], ['logs/app.log*']])('rotation, with paths %s', (
     space.open('logs/app.log', 'r+').write('after\n', 300 * 1024 ** 2);
     await until(() => expect(space.output()).toBe(`${lines('a', 1, 10)}after\n`));
     expect(run.messages('hole-skipped')).toEqual([expect.stringContaining('300 MB of zeros')]);
+  });
+
+  test.for([
+    { count: 3, isSeen: false },
+    { count: 200, isSeen: false },
+    { count: 3, isSeen: true },
+    { count: 200, isSeen: true },
+  ])('F09: generations that begin with holes are told apart, %o', async ({ count, isSeen }) => {
+    const space = await begun(count);
+    const writer = space.open('logs/app.log', 'r+');
+    const logAfterRotating = async (generation) => {
+      await sleep(11);
+      space.copy('logs/app.log', `logs/app.log.${generation}`);
+      space.truncate('logs/app.log');
+      const [from, to] = [generation * count + 1, (generation + 1) * count];
+      writer.write(lines('a', from, to), Buffer.byteLength(lines('a', 1, from - 1)));
+    };
+    await logAfterRotating(1);
+    // It stops before it believes the zeros, so it knows the log and has read none of it.
+    if (isSeen) await (await startEngine(space, config, { clock: hastyClock(1) })).stop();
+    await logAfterRotating(2);
+    await logAfterRotating(3);
+    const run = await startEngine(space, config, { clock: hastyClock(50) });
+    await until(() => expect(space.output()).toBe(lines('a', 1, 4 * count)));
+    expect(new Set(run.warnings())).toEqual(new Set(['hole-skipped']));
+  });
+
+  test('F06: a log that is emptied as it is first opened takes no place ahead of later generations', async () => {
+    const space = await begun();
+    space.rename('logs/app.log', 'logs/app.log.1');
+    space.write('logs/app.log', lines('a', 11, 15));
+    space.copy('logs/app.log', 'logs/app.log.2');
+    const open = (path, ...rest) => {
+      if (path.endsWith('logs/app.log')) space.truncate('logs/app.log');
+      return systemDisk.open(path, ...rest);
+    };
+    await runOnce(space, config, { disk: { ...systemDisk, open } });
+    space.write('logs/app.log.3', lines('a', 16, 20));
+    space.write('logs/app.log', lines('a', 21, 22));
+    const run = await runOnce(space, config);
+    expect(space.output()).toBe(lines('a', 1, 22));
+    expect(run.warnings()).toEqual([]);
   });
 
   test('F10: a size that shrinks for a moment causes no second reading', async () => {

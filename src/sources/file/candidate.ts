@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import {
   compare,
   firstProof,
@@ -6,6 +7,7 @@ import {
   type Proof,
   proofAt,
   TAIL_BYTES,
+  withoutFinalZeros,
 } from '../../identity/proof.ts';
 import { type Disk, holdingFile, readAt, usingFile } from '../../platform/disk.ts';
 import type { Log } from './catalog.ts';
@@ -17,7 +19,7 @@ import {
   usingGzip,
 } from '../../identity/content.ts';
 import type { Found } from './survey.ts';
-import type { LogFiles } from './log-files.ts';
+import { type LogFiles, Moved } from './log-files.ts';
 import { FRESH_COPY_MS } from './patience.ts';
 
 /** All of a file's text. */
@@ -50,10 +52,8 @@ export class Candidate {
   }
 
   async extent(): Promise<Extent> {
-    const { head, tail } = this.#sample();
-    const { size } = this.file;
     if (this.compression() !== 'gzip')
-      return { proof: firstProof(head, tail, size), length: size, isBroken: false };
+      return { proof: await this.#firstProof(), length: this.file.size, isBroken: false };
     this.#inflated ??= await this.#usingGzip(async (content) => {
       const proof = await content.measure();
       return { proof, length: proof.offset, isBroken: content.isBroken };
@@ -101,6 +101,16 @@ export class Candidate {
     );
   }
 
+  #firstProof(): Proof | Promise<Proof> {
+    const { head, tail } = this.#sample();
+    const { size } = this.file;
+    const proof = firstProof(head, tail, size);
+    const textInTail = withoutFinalZeros(tail);
+    if (proof.offset > 0 || textInTail === 0) return proof;
+    // A proof of nothing would fit every generation, so one that begins with a hole is known by what follows that.
+    return this.using((content) => proofAt(content, size - tail.length + textInTail));
+  }
+
   #usingGzip<T>(work: (content: GzipContent) => Promise<T>): Promise<T> {
     return usingGzip(() => this.#files.open(this.file), work);
   }
@@ -108,10 +118,14 @@ export class Candidate {
   /** Its first and last bytes as they are on disk, which is all that most new files need to be opened for. */
   #sample(): { head: Buffer; tail: Buffer } {
     const { size } = this.file;
-    this.#ends ??= usingFile(this.#disk, this.#files.open(this.file), (fd) => ({
-      head: readAt(this.#disk, fd, 0, Math.min(size, HEAD_BYTES)),
-      tail: readAt(this.#disk, fd, Math.max(size - TAIL_BYTES, 0), Math.min(size, TAIL_BYTES)),
-    }));
+    this.#ends ??= usingFile(this.#disk, this.#files.open(this.file), (fd) => {
+      const readHead = (): Buffer => readAt(this.#disk, fd, 0, Math.min(size, HEAD_BYTES));
+      const head = readHead();
+      const tail = readAt(this.#disk, fd, Math.max(size - TAIL_BYTES, 0), Math.min(size, TAIL_BYTES));
+      // A file that was emptied meanwhile would be known by bytes of two generations, or of none.
+      if (fstatSync(fd).size < size || !readHead().equals(head)) throw new Moved();
+      return { head, tail };
+    });
     return this.#ends;
   }
 }
