@@ -2,6 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TextEncoding } from '../../src/framing/encoding.ts';
 import { Framer } from '../../src/framing/framer.ts';
+import { BLOCK_BYTES } from '../../src/pipeline/batch.ts';
+import { systemDisk } from '../../src/platform/disk.ts';
+import { hastyClock } from '../support/clocks.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
 
@@ -24,6 +27,25 @@ describe('an unfinished last line', () => {
     writer.write('second half\n');
     await runOnce(space, bracketed());
     expect(space.output()).toBe('[one]\n[first half, second half]\n');
+  });
+
+  test('F11: is one record when its writer finishes it and leaves just after it was read', async () => {
+    const space = new Workspace();
+    const writer = space.open('logs/a.log');
+    writer.write('first half, ');
+    const clock = hastyClock();
+    clock.shiftMs = 3_600_000;
+    let isFinished = false;
+    const read = (fd, into, position) => {
+      const count = systemDisk.read(fd, into, position);
+      if (isFinished || into.length < BLOCK_BYTES) return count;
+      writer.write('second half\n');
+      writer.close();
+      isFinished = true;
+      return count;
+    };
+    await runOnce(space, bracketed(), { clock, disk: { ...systemDisk, read } });
+    expect(space.output()).toBe('[first half, second half]\n');
   });
 
   test('F11: goes out alone once nobody writes its file, and its late end is no empty record', async () => {

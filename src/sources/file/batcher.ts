@@ -37,6 +37,10 @@ export function windowStart(from: number): number {
   return Math.max(from - TAIL_BYTES, 0);
 }
 
+async function hasTextAt(content: Readable, position: number): Promise<boolean> {
+  return (await content.bytesAt(position, 2)).some(Boolean);
+}
+
 /** Cuts the next batch from a log. */
 export class Batcher {
   readonly #files: LogFiles;
@@ -102,7 +106,10 @@ export class Batcher {
         const verdict = isFull
           ? 'record'
           : this.#release(log, encoding.lineEndBefore(bytes, bytes.length), bytes.length);
-        if (typeof verdict === 'object') wait = verdict;
+        // A writer may have finished the line and left since the read, which is why none was found.
+        if (verdict === 'everything' && (await hasTextAt(content, from + bytes.length)))
+          wait = { ms: 0, isBrief: true };
+        else if (typeof verdict === 'object') wait = verdict;
         else records = this.#framer.frame(bytes, encoding, verdict);
       }
       if (records.splits > 0) {

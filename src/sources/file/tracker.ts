@@ -174,10 +174,14 @@ export class Tracker {
     const files = this.#files;
     if (!files.handles.has(log) || (await compare(log.proof, files.plain(log))) !== 'same') return false;
     files.locate(log, 'detached');
-    files.see(log, fstatSync(files.descriptor(log)));
     this.#audience.notify(log);
-    const isQuiet = this.#context.clock.elapsed() - files.sighting(log).since >= ROTATED_QUIET_MS;
-    return !isQuiet || this.#audience.releasedTo(log) < log.size || files.hasWriter(log);
+    const isDrained = (): boolean => {
+      files.see(log, fstatSync(files.descriptor(log)));
+      const isQuiet = this.#context.clock.elapsed() - files.sighting(log).since >= ROTATED_QUIET_MS;
+      return isQuiet && this.#audience.releasedTo(log) >= log.size;
+    };
+    // Looking for a writer takes a while, in which it may add its last lines and leave.
+    return !isDrained() || files.hasWriter(log) || !isDrained();
   }
 
   #giveUp(log: Log, wasTruncated: boolean): void {
