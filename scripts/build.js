@@ -74,9 +74,14 @@ const licences = [...new Set(bundled.map(packageOf))].sort().map((name) => {
 });
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'));
 
-for (const file of ['src/framing/kernel/lines.as.ts', 'src/flows/spans/spans.as.ts']) {
+const KERNELS = {
+  'src/framing/kernel/lines.as.ts':
+    '--enable threads --importMemory --sharedMemory --maximumMemory 256'.split(' '),
+  'src/flows/spans/spans.as.ts': [],
+};
+for (const [file, ownFlags] of Object.entries(KERNELS)) {
   const target = `dist/${basename(file, '.as.ts')}.wasm`;
-  const flags = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd'];
+  const flags = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', ...ownFlags];
   const { error, stderr } = await asc.main([file, '--outFile', target, ...flags]);
   if (error) throw new Error(`Cannot compile ${file}:\n${stderr.toString()}`);
 }

@@ -49,8 +49,8 @@ export class Framer {
     return this.#start !== undefined || this.#container !== undefined;
   }
 
-  /** The bytes that it uses may be changed in place. */
-  frame(bytes: Buffer, encoding: TextEncoding, release: Release): Framed {
+  /** The bytes that it uses may be changed in place. A caller who knows that they hold no CR saves it a pass. */
+  frame(bytes: Buffer, encoding: TextEncoding, release: Release, mayHaveCr = true): Framed {
     const parts: Framed[] = [];
     for (let rest = bytes; ;) {
       const whole = this.#endOfFittingLines(rest, encoding);
@@ -58,7 +58,7 @@ export class Framer {
         rest.length - whole >= this.#maxBytes + (release === 'everything' ? 1 : 2 * encoding.unit);
       if (!isOverlong) {
         const lines = rest.subarray(0, release === 'everything' ? rest.length : whole);
-        parts.push(this.#frameLines(lines, encoding, release !== 'nothing'));
+        parts.push(this.#frameLines(lines, encoding, release !== 'nothing', mayHaveCr));
         return concat(parts);
       }
       const part =
@@ -89,11 +89,11 @@ export class Framer {
     }
   }
 
-  #frameLines(source: Buffer, encoding: TextEncoding, flush: boolean): Framed {
+  #frameLines(source: Buffer, encoding: TextEncoding, flush: boolean, mayHaveCr = true): Framed {
     let text = encoding.toUtf8(source);
     // Stripping works in place, but the source's bytes are needed below, to count back over the lines that are held.
     if (this.joinsLines && text === source && source.includes(CR)) text = Buffer.from(source);
-    text = stripCarriageReturns(text);
+    if (mayHaveCr) text = stripCarriageReturns(text);
     if (text.length > 0 && text.at(-1) !== 10) text = Buffer.concat([text, LF]);
     if (!this.joinsLines) return { bytes: text, used: source.length, splits: 0 };
 

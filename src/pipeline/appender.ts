@@ -49,8 +49,10 @@ export type Ending = 'finished' | 'stop' | 'reload';
 export interface Appender {
   /** Recovers, and returns the positions up to which everything is delivered. */
   open(): Promise<Progress>;
-  /** Calls never overlap. One that has counted the rendered lines on its way may give their number. */
-  append(delivery: Delivery): Promise<number | void>;
+  /** Whether `append` may be given more than one delivery. A backlog of short files then costs far fewer writes. */
+  readonly takesSeveral?: true;
+  /** Calls never overlap. One that has counted each delivery's rendered lines on its way may give their numbers. */
+  append(...deliveries: Delivery[]): Promise<number[] | void>;
   /** Commits everything. Work that a later start can finish is dropped once it is overdue. */
   close(ending: Ending): Promise<void>;
   /** Lets go of all that it holds, committing nothing. It follows `close` too, and never fails. */

@@ -1,4 +1,5 @@
 // Buffers belong to the thread, not to forwarders: a lane holds one only while it moves a batch.
+import { kernelBuffer } from '../framing/kernel/instance.ts';
 import { type Block, BLOCK_BYTES, LARGE_BLOCK_BYTES } from './batch.ts';
 
 /** Pages that are never written cost nothing, so the scratch space can be generous. */
@@ -22,7 +23,8 @@ export function takeBlock(wantedBytes: number): Block {
   }
   const spare = spares.get(size)!.pop();
   if (spare) return spare;
-  const memory = Buffer.from(new SharedArrayBuffer(size + Math.min(8 * size, SCRATCH_BYTES)));
+  // Only large blocks are few enough to have a kernel each.
+  const memory = isLarge ? kernelBuffer(size + SCRATCH_BYTES) : Buffer.from(new SharedArrayBuffer(9 * size));
   return { input: memory.subarray(0, size), scratch: memory.subarray(size) };
 }
 
@@ -31,4 +33,13 @@ export function returnBlock(block: Block, isReusable = true): void {
   const pile = spares.get(block.input.length)!;
   if (block.input.length === LARGE_BLOCK_BYTES) largeInUse -= 1;
   if (isReusable && pile.length < MOST_SPARES) pile.push(block);
+}
+
+/** What is left of a block once it holds a batch and what that rendered to. Either may lie elsewhere. */
+export function roomAfter({ input, scratch }: Block, read: Buffer, rendered: Buffer): Block {
+  const after = (room: Buffer, used: Buffer): Buffer =>
+    used.buffer === room.buffer
+      ? room.subarray(Math.max(used.byteOffset + used.length - room.byteOffset, 0))
+      : room;
+  return { input: after(input, read), scratch: after(scratch, rendered) };
 }

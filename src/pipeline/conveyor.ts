@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { countLines } from '../framing/kernel/index.ts';
-import type { Appender, Provenance } from './appender.ts';
+import type { Appender, Delivery } from './appender.ts';
 import { type Batch, type Block, BLOCK_BYTES } from './batch.ts';
-import { returnBlock, takeBlock } from './blocks.ts';
+import { returnBlock, roomAfter, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
 import type { Feed } from './feed.ts';
 import type { Throughput } from './figures.ts';
-import type { Press, Rendered } from './rendering.ts';
+import type { Press } from './rendering.ts';
 import { account } from './set-aside.ts';
 import type { Reader } from './source.ts';
 
@@ -16,14 +16,16 @@ export interface Tap {
   readonly reader: Reader;
 }
 
+/** What goes to the appender in one call: a batch, or several short ones that share a block. */
 interface Job {
-  readonly batch: Batch;
-  readonly provenance: Provenance;
-  readonly block: Block;
-  readonly rendered: Promise<Rendered>;
+  readonly deliveries: Promise<Delivery>[];
+  readonly blocks: Block[];
+  bytesRead: number;
 }
 
 const MOST_JOBS = 8;
+/** Other lanes wait while a job is gathered. */
+const MOST_BATCHES_IN_JOB = 128;
 const TOLERATED_GROWTH = 1.3;
 /** However short it is, a record that is told from its neighbours takes about this much memory on its way. */
 const LEAST_RECORD_BYTES = 32;
@@ -39,88 +41,123 @@ export class Conveyor {
   readonly #mostBatchBytes: number;
   readonly #jobs: Job[] = [];
   #turn = 0;
-  /** Whether the last batch was large, so that the next is likely to be. */
+  /** Whether the next job is likely to fill a large block. */
   #hasBacklog = false;
   #batchBytes = BLOCK_BYTES;
 
   constructor(taps: readonly Tap[], press: Press, context: ComponentContext, batchBytes = Infinity) {
     this.#mostBatchBytes = Math.min(press.batchBytes, batchBytes);
-
     this.#taps = taps;
     this.#press = press;
     this.#context = context;
   }
 
-  /** Forwards until the sources have nothing more, or `mayRead` says no. Returns how many batches that took. */
+  /** Forwards until the sources have nothing more, or `mayRead` says no. Returns how many jobs that took. */
   async drain(appender: Appender, mayRead: () => boolean): Promise<number> {
-    const [jobs, totals] = [this.#jobs, this.totals];
+    const jobs = this.#jobs;
+    const mostBatches = appender.takesSeveral && !this.#press.isParallel ? MOST_BATCHES_IN_JOB : 1;
     try {
       for (let count = 0; ; count++) {
         if (jobs.length === 0 && !this.#press.hasRoom()) await this.#press.room();
-        await this.#topUp(1, mayRead);
+        await this.#topUp(1, mostBatches, mayRead);
         const [job] = jobs;
         if (!job) return count;
-        const rendered = await job.rendered;
-        this.#resize(job.batch, rendered);
-        account(rendered, job.batch.origin, this.#context);
-        const appended = appender.append({ provenance: job.provenance, records: job.batch, rendered });
+        const deliveries = await Promise.all(job.deliveries);
+        for (const delivery of deliveries) {
+          this.#resize(delivery);
+          account(delivery.rendered, delivery.records.origin, this.#context);
+        }
+        const appended = appender.append(...deliveries);
         appended.catch(() => {});
         // Other lanes get their turn here, and the appender gets its write under way.
         await nextTurn();
-        if (job.batch.bytes.length > BLOCK_BYTES) await this.#topUp(2, mayRead);
-        const lines = await appended;
-        totals.records += rendered.rows ?? rendered.ends?.length ?? lines ?? countLines(rendered.bytes);
-        totals.bytesRead += job.batch.bytes.length;
-        totals.bytesWritten += rendered.bytes.length;
-        returnBlock(jobs.shift()!.block);
+        // Short batches that keep coming are a backlog too, if they can share a block.
+        if (count > 0 && mostBatches > 1) this.#hasBacklog = true;
+        if (job.bytesRead > BLOCK_BYTES) await this.#topUp(2, mostBatches, mayRead);
+        this.#count(deliveries, (await appended) ?? []);
+        for (const block of jobs.shift()!.blocks) returnBlock(block);
       }
     } finally {
       // After a failure, a helper thread or a write may still be using these.
-      for (const { block } of jobs.splice(0)) returnBlock(block, false);
+      for (const block of jobs.splice(0).flatMap(({ blocks }) => blocks)) returnBlock(block, false);
+    }
+  }
+
+  #count(deliveries: readonly Delivery[], lines: readonly number[]): void {
+    const { totals } = this;
+    for (const [index, { records, rendered }] of deliveries.entries()) {
+      totals.records += rendered.rows ?? rendered.ends?.length ?? lines[index] ?? countLines(rendered.bytes);
+      totals.bytesRead += records.bytes.length;
+      totals.bytesWritten += rendered.bytes.length;
     }
   }
 
   /** Records that are tiny, or that the layout makes much longer, get smaller batches, so as to take no more memory. */
-  #resize(batch: Batch, rendered: Rendered): void {
-    const records = (batch.ends ?? rendered.ends)?.length ?? 0;
-    const growth = Math.max(rendered.bytes.length, records * LEAST_RECORD_BYTES) / (batch.bytes.length || 1);
+  #resize({ records, rendered }: Delivery): void {
+    const count = (records.ends ?? rendered.ends)?.length ?? 0;
+    const growth = Math.max(rendered.bytes.length, count * LEAST_RECORD_BYTES) / (records.bytes.length || 1);
     const halvings = Math.max(Math.ceil(Math.log2(growth / TOLERATED_GROWTH)), 0);
     this.#batchBytes = Math.max(this.#mostBatchBytes / 2 ** halvings, BLOCK_BYTES);
   }
 
   /** Starts jobs until there are `least`, and more while helper threads have room for them. */
-  async #topUp(least: number, mayRead: () => boolean): Promise<void> {
+  async #topUp(least: number, mostBatches: number, mayRead: () => boolean): Promise<void> {
     const [jobs, press] = [this.#jobs, this.#press];
     while (
       mayRead() &&
       (jobs.length < least || (press.isParallel && press.hasRoom() && jobs.length < MOST_JOBS))
     ) {
-      const job = await this.#start();
+      const job = await this.#start(mostBatches);
       if (!job) return;
       jobs.push(job);
     }
   }
 
-  /** Reads from the next source that has something. */
-  async #start(): Promise<Job | undefined> {
+  async #start(mostBatches: number): Promise<Job | undefined> {
     const offered = takeBlock(this.#hasBacklog ? this.#batchBytes : BLOCK_BYTES);
-    let batch: Batch | undefined;
-    let tap = this.#taps[0]!;
-    this.hasNews = false;
+    const job: Job = { deliveries: [], blocks: [], bytesRead: 0 };
     try {
-      for (let tries = 0; !batch && tries < this.#taps.length; tries++) {
-        tap = this.#taps[this.#turn++ % this.#taps.length]!;
-        batch = await tap.reader.read(offered.input.subarray(0, this.#batchBytes));
-      }
-    } finally {
-      if (!batch || batch.block) returnBlock(offered);
+      await this.#fill(job, offered, mostBatches);
+    } catch (error) {
+      for (const block of new Set([offered, ...job.blocks])) returnBlock(block);
+      throw error;
     }
-    this.#hasBacklog = batch !== undefined && batch.bytes.length > BLOCK_BYTES / 2;
-    if (!batch) return undefined;
-    const { partition, from, to, block = offered, arrivalMs = this.#context.clock.now() } = batch;
-    const rendered = this.#press.render(batch, arrivalMs, block.scratch);
-    // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
-    rendered.catch(() => {});
-    return { batch, block, rendered, provenance: { source: tap.feed.id, partition, from, to, arrivalMs } };
+    if (!job.blocks.includes(offered)) returnBlock(offered);
+    this.#hasBacklog = job.bytesRead > BLOCK_BYTES / 2;
+    return job.deliveries.length > 0 ? job : undefined;
+  }
+
+  /** Adds batches to a job for as long as they are to be had, and the block has room. */
+  async #fill(job: Job, offered: Block, mostBatches: number): Promise<void> {
+    let room: Block = { input: offered.input.subarray(0, this.#batchBytes), scratch: offered.scratch };
+    while (room.input.length >= BLOCK_BYTES && job.bytesRead < this.#batchBytes) {
+      const [batch, feed] = (await this.#read(room.input)) ?? [];
+      if (!batch || !feed) return;
+      const block = batch.block ?? offered;
+      if (!job.blocks.includes(block)) job.blocks.push(block);
+      const delivery = this.#render(batch, feed, (batch.block ?? room).scratch);
+      // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
+      delivery.catch(() => {});
+      job.bytesRead += batch.bytes.length;
+      if (job.deliveries.push(delivery) === mostBatches || batch.block) return;
+      room = roomAfter(room, batch.bytes, (await delivery).rendered.bytes);
+    }
+  }
+
+  /** Reads from the next source that has something. */
+  async #read(into: Buffer): Promise<[Batch, Feed] | undefined> {
+    this.hasNews = false;
+    for (let tries = 0; tries < this.#taps.length; tries++) {
+      const { reader, feed } = this.#taps[this.#turn++ % this.#taps.length]!;
+      const batch = await reader.read(into);
+      if (batch) return [batch, feed];
+    }
+    return undefined;
+  }
+
+  async #render(batch: Batch, feed: Feed, scratch: Buffer): Promise<Delivery> {
+    const { partition, from, to, arrivalMs = this.#context.clock.now() } = batch;
+    const rendered = await this.#press.render(batch, arrivalMs, scratch);
+    return { provenance: { source: feed.id, partition, from, to, arrivalMs }, records: batch, rendered };
   }
 }

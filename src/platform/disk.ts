@@ -16,7 +16,7 @@ export interface Disk {
   readonly readInBackground: (fd: number, into: Uint8Array, position: number) => Promise<number>;
   /** May write fewer bytes than it is given. */
   readonly write: (fd: number, bytes: Uint8Array, position: number) => number;
-  readonly writeInBackground: (fd: number, bytes: Uint8Array, position: number) => Promise<number>;
+  readonly writeInBackground: (fd: number, parts: readonly Uint8Array[], position: number) => Promise<number>;
   readonly truncate: (fd: number, length: number) => void;
   readonly sync: (fd: number) => Promise<void>;
   readonly syncNow: (fd: number) => void;
@@ -29,7 +29,7 @@ export interface Disk {
 export const { O_APPEND, O_CREAT, O_NONBLOCK, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } = fs.constants;
 
 const readAsync = promisify(fs.read);
-const writeAsync = promisify(fs.write);
+const writeAsync = promisify(fs.writev);
 const BOOT_ID_PATH = '/proc/sys/kernel/random/boot_id';
 
 export const systemDisk: Disk = {
@@ -42,8 +42,7 @@ export const systemDisk: Disk = {
   readInBackground: async (fd, into, position) =>
     (await readAsync(fd, into, 0, into.length, position)).bytesRead,
   write: (fd, bytes, position) => fs.writeSync(fd, bytes, 0, bytes.length, position),
-  writeInBackground: async (fd, bytes, position) =>
-    (await writeAsync(fd, bytes, 0, bytes.length, position)).bytesWritten,
+  writeInBackground: async (fd, parts, position) => (await writeAsync(fd, parts, position)).bytesWritten,
   truncate: fs.ftruncateSync,
   sync: promisify(fs.fdatasync),
   syncNow: fs.fsyncSync,

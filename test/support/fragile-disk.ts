@@ -56,7 +56,7 @@ export class Device {
         throw failure(disk.isDead ? 'EIO' : fault);
       };
     }
-    disk.writeInBackground = async (...args) => disk.write(...args);
+    disk.writeInBackground = async (fd, parts, at) => disk.write(fd, Buffer.concat(parts), at);
     const syncNow = disk.sync;
     disk.sync = async (fd) => {
       syncNow(fd);

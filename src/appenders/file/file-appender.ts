@@ -8,7 +8,7 @@ import { Journal } from '../../platform/journal.ts';
 import { lock, type Unlock } from '../../platform/lock.ts';
 import { Archiver } from './archives/archiver.ts';
 import { unusedOptions } from './archives/retention.ts';
-import { type Entry, type Intent, Ledger, marksOf, type Session } from './ledger.ts';
+import { type Entry, type Intent, Ledger, marksOf, type Session, type Step } from './ledger.ts';
 import { groupIdOf } from '../../platform/permissions.ts';
 import type { Settings } from './settings.ts';
 import { planStart, refuseToDeleteStrangers } from './starting.ts';
@@ -22,16 +22,16 @@ const CHECKPOINT_INTERVAL_MS = 1000;
 const CHECKPOINT_BYTES = 32 * 1024 * 1024;
 /** If syncs stall, writing waits here, so that the journal and the time to recover stay bounded. */
 const MOST_PENDING_INTENTS = 20_000;
-const NO_BYTES = Buffer.alloc(0);
 
 /**
  * Writes rolling files, exactly once.
  *
- * 1. Each batch is planned as steps, journalled as an intent, and only then written.
+ * 1. Each batch is planned as steps, journalled as an intent, and only then written. Several may go together.
  * 2. A checkpoint syncs the sources and outputs, and then saves the positions of the intents before it.
  * 3. Files that were rolled before a checkpoint go to the archiver.
  */
 export class FileAppender implements Appender {
+  readonly takesSeveral = true;
   readonly #settings: Settings;
   readonly #context: AppenderContext;
   readonly #ledger = new Ledger();
@@ -43,7 +43,7 @@ export class FileAppender implements Appender {
   readonly #checkpointAlarm: Alarm;
   readonly #rollAlarm: Alarm;
   readonly #unlocks: Unlock[] = [];
-  /** How many of the pending intents are carried out. Only the last can be under way, or have failed. */
+  /** How many of the pending intents are carried out. Only those of the last entry can be under way, or have failed. */
   #performed = 0;
   #unsyncedBytes = 0;
   /** The files with ids below this are known to the journal even after a power failure. */
@@ -85,7 +85,7 @@ export class FileAppender implements Appender {
     await this.#syncJournal();
     for (const stage of planStart(this.#settings, this.#ledger, this.#context.clock.now())) {
       const { steps } = await this.#plan(this.#context.clock.now(), stage);
-      await this.#carryOut({ steps }, NO_BYTES);
+      await this.#rearrange(steps);
     }
     for (const note of unusedOptions(options)) this.#context.report('option-unused', note);
     this.#archiver.wake();
@@ -93,14 +93,15 @@ export class FileAppender implements Appender {
     return this.#ledger.progress;
   }
 
-  append({ provenance, rendered }: Delivery): Promise<number> {
+  append(...deliveries: Delivery[]): Promise<number[]> {
     return this.#writing.run(async () => {
-      const { naming, options } = this.#settings;
+      const { options } = this.#settings;
       if (this.#archiver.isFull) await this.#archiver.roomInQueue();
       if (this.#performed > MOST_PENDING_INTENTS) await this.#checkpoints.run();
-      const routes = rendered.runs?.map((run) => naming.routeOf(run.route)) ?? [];
-      const plan = await this.#plan(provenance.arrivalMs, (draft) => draft.write(rendered, routes));
-      await this.#carryOut({ batch: provenance, steps: plan.steps }, rendered.bytes);
+      const plan = await this.#plan(deliveries[0]!.provenance.arrivalMs, (draft) => {
+        for (const delivery of deliveries) draft.write(delivery);
+      });
+      await this.#carryOut(plan.intents, plan.fills);
       if (plan.strays === 0) return plan.lines;
       const why = `their value is missing, too long, or past maxRoutes (${options.maxRoutes})`;
       this.#context.report('route-overflow', `${plan.strays} records went to _other: ${why}.`, plan.strays);
@@ -155,7 +156,7 @@ export class FileAppender implements Appender {
     if (changed.length === 0) return plan;
     // No pending intent may refer to a file that the ledger has forgotten.
     await this.#checkpoints.run();
-    await this.#carryOut({ steps: changed.map(({ id }) => ({ drop: id })) }, NO_BYTES);
+    await this.#rearrange(changed.map(({ id }) => ({ drop: id })));
     for (const { path } of changed) {
       report(
         'output-changed',
@@ -198,26 +199,32 @@ export class FileAppender implements Appender {
     );
   }
 
-  async #carryOut(intent: Intent, bytes: Buffer): Promise<void> {
+  async #rearrange(steps: readonly Step[]): Promise<void> {
     this.#mustBeSound();
-    if (!intent.batch && intent.steps.length === 0) return;
-    const rearranges = intent.steps.some((step) => !('fill' in step));
+    if (steps.length > 0) await this.#carryOut([{ steps }], []);
+  }
+
+  /** `fills` has the bytes of each step that is one. */
+  async #carryOut(intents: readonly Intent[], fills: readonly Buffer[]): Promise<void> {
+    this.#mustBeSound();
+    const steps = intents.flatMap((intent) => intent.steps);
+    const rearranges = steps.some((step) => !('fill' in step));
     try {
-      this.#journal.record({ intent });
-      if (rearranges && !canBeUndone(intent, this.#ledger, this.#durableIds)) await this.#syncJournal();
-      await this.#outputs.perform(intent.steps, bytes);
+      this.#journal.record({ intents });
+      if (rearranges && !canBeUndone(steps, this.#ledger, this.#durableIds)) await this.#syncJournal();
+      await this.#outputs.perform(steps, fills);
     } catch (error) {
       this.#isBroken = true;
       throw error;
     }
-    this.#performed += 1;
-    this.#unsyncedBytes += bytes.length;
+    this.#performed += intents.length;
+    for (const { length } of fills) this.#unsyncedBytes += length;
     this.#checkpointAlarm.ringWithin(
       rearranges || this.#unsyncedBytes >= CHECKPOINT_BYTES ? 0 : CHECKPOINT_INTERVAL_MS,
     );
     if (!rearranges) return;
-    if (intent.batch) this.#rollAlarm.ringWithin(0);
-    for (const step of intent.steps) {
+    if (intents[0]!.batch) this.#rollAlarm.ringWithin(0);
+    for (const step of steps) {
       if ('roll' in step)
         this.#context.report('rolled', `Rolled ${this.#ledger.files.get(step.roll)!.path}.`);
     }
@@ -228,7 +235,7 @@ export class FileAppender implements Appender {
     return this.#writing.run(async () => {
       const nowMs = this.#context.clock.now();
       const plan = await this.#plan(nowMs, (draft) => draft.rollDue(occasion, this.#settings.createsEagerly));
-      await this.#carryOut({ steps: plan.steps }, NO_BYTES);
+      await this.#rearrange(plan.steps);
       this.#rollAlarm.ringWithin(plan.nextDueMs - nowMs);
     });
   }

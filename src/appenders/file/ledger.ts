@@ -42,7 +42,6 @@ export type Step =
 /** What is about to be done to the output. It is journalled first, so that recovery can finish it. */
 export interface Intent {
   readonly batch?: Provenance;
-
   readonly steps: readonly Step[];
 }
 
@@ -93,6 +92,7 @@ interface Snapshot {
   readonly marks: Mark[];
   readonly files: OutputFile[];
   readonly pending: Intent[];
+  readonly lastIntents: number;
   readonly nextId: number;
   readonly archives: [string, ArchiveRecord][];
   readonly plan: ArchivePlan | undefined;
@@ -100,7 +100,7 @@ interface Snapshot {
 }
 
 export type Entry =
-  | { readonly intent: Intent }
+  | { readonly intents: readonly Intent[] }
   | { readonly checkpoint: number }
   | { readonly recovered: number; readonly lengths: [id: number, length: number][] }
   | { readonly session: Session; readonly emptying?: boolean }
@@ -123,6 +123,8 @@ export class Ledger implements Model<Entry> {
   progress = new Progress();
   /** The intents since then. */
   pending: Intent[] = [];
+  /** How many intents were last journalled together. All before those were carried out by then. */
+  lastIntents = 0;
   readonly files = new Map<number, OutputFile>();
   /** The files that are not rolled, by slot. */
   readonly writing = new Map<string, OutputFile>();
@@ -133,7 +135,7 @@ export class Ledger implements Model<Entry> {
   nextId = 1;
 
   apply(entry: Entry): void {
-    if ('intent' in entry) this.#intend(entry.intent);
+    if ('intents' in entry) this.#intendAll(entry.intents);
     else if ('checkpoint' in entry) this.#commit(entry.checkpoint);
     else if ('recovered' in entry) this.#recover(entry.recovered, entry.lengths);
     else if ('session' in entry) this.#enter(entry.session, entry.emptying);
@@ -144,19 +146,19 @@ export class Ledger implements Model<Entry> {
   }
 
   snapshot(): Entry[] {
-    const { session, pending, nextId, plan } = this;
+    const { session, pending, lastIntents, nextId, plan } = this;
     const lists = {
       marks: this.progress.marks(),
       files: [...this.files.values()],
       archives: [...this.archives],
+      emptied: this.emptied && [...this.emptied],
     };
-    return [
-      { snapshot: { session, pending, nextId, plan, ...lists, emptied: this.emptied && [...this.emptied] } },
-    ];
+    return [{ snapshot: { session, pending, lastIntents, nextId, plan, ...lists } }];
   }
 
   #restore(snapshot: Snapshot): void {
     ({ session: this.session, pending: this.pending, nextId: this.nextId, plan: this.plan } = snapshot);
+    this.lastIntents = snapshot.lastIntents;
     this.progress = new Progress(snapshot.marks);
     this.archives = new Map(snapshot.archives);
     this.emptied = snapshot.emptied && new Set(snapshot.emptied);
@@ -166,6 +168,11 @@ export class Ledger implements Model<Entry> {
   #add(file: OutputFile): void {
     this.files.set(file.id, file);
     if (!file.roll) this.writing.set(file.slot, file);
+  }
+
+  #intendAll(intents: readonly Intent[]): void {
+    this.lastIntents = intents.length;
+    for (const intent of intents) this.#intend(intent);
   }
 
   #intend(intent: Intent): void {

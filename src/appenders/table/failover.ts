@@ -3,6 +3,8 @@ import { formatDuration } from '../../platform/units.ts';
 import type { TableAppenderOptions } from './options.ts';
 import { Unreachable } from './storage.ts';
 
+type Retrying = Appender & Pick<Required<Appender>, 'retryFailures'>;
+
 /** Counts the failures of one configured appender, each of which ends an instance, and at last allows no other. */
 export class Failover {
   readonly #options: TableAppenderOptions;
@@ -13,8 +15,8 @@ export class Failover {
     this.#options = options;
   }
 
-  guard(context: AppenderContext, make: (context: AppenderContext) => Promise<Required<Appender>>): Appender {
-    let appender: Required<Appender> | undefined;
+  guard(context: AppenderContext, make: (context: AppenderContext) => Promise<Retrying>): Appender {
+    let appender: Retrying | undefined;
     let isOver = false;
     const note = (error: unknown): unknown => {
       if (!isOver && !(error instanceof Unreachable)) this.#count(error, context.clock.elapsed());

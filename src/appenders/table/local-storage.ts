@@ -68,7 +68,7 @@ export class LocalStorage implements Storage {
     try {
       await holdingFile(disk, disk.open(temporary, O_WRONLY | O_CREAT, FILE_MODE), async (fd) => {
         for (let done = 0; done < bytes.length;)
-          done += await disk.writeInBackground(fd, bytes.subarray(done), done);
+          done += await disk.writeInBackground(fd, [bytes.subarray(done)], done);
         await disk.sync(fd);
       });
       name(temporary, target);

@@ -1,6 +1,5 @@
 // The checksum of output. It is taken of every byte as it is written, which zlib's CRC-32 is too slow for.
-import { copyBytes } from './copy.ts';
-import { kernel } from './instance.ts';
+import { kernelFor, WINDOW_BYTES } from './instance.ts';
 
 const MODULUS = 65_521;
 
@@ -13,14 +12,12 @@ export function adler32(bytes: Buffer, seed = EMPTY_CHECKSUM): number {
 
 /** Counting lines in the same pass costs a fraction of what a pass of its own would. */
 export function checksumAndLines(bytes: Buffer, seed = EMPTY_CHECKSUM): { checksum: number; lines: number } {
-  const { run, input } = kernel();
+  const kernel = kernelFor(bytes);
   let [checksum, lines] = [seed, 0];
-  for (let from = 0; from < bytes.length; from += input.length) {
-    checksum = run.adler32(
-      copyBytes(input, 0, bytes, from, Math.min(from + input.length, bytes.length)),
-      checksum,
-    );
-    lines += run.lineFeeds.value;
+  for (let from = 0; from < bytes.length; from += WINDOW_BYTES) {
+    const to = Math.min(from + WINDOW_BYTES, bytes.length);
+    checksum = kernel.run.adler32(kernel.addressOf(bytes, from, to), to - from, checksum);
+    lines += kernel.run.lineFeeds.value;
   }
   return { checksum: checksum >>> 0, lines };
 }

@@ -1,9 +1,9 @@
-// Whole-block work on lines, in WebAssembly SIMD. Bytes pass through the kernel's memory one window at a time.
+// Whole-block work on lines, in WebAssembly SIMD. The kernel takes one window at a time.
 import { isAscii } from 'node:buffer';
 import { checksumAndLines } from './adler32.ts';
 import type { ByteSink } from './byte-sink.ts';
 import { copyBytes } from './copy.ts';
-import { kernel } from './instance.ts';
+import { kernelFor, WINDOW_BYTES } from './instance.ts';
 
 const LF = 10;
 const CR = 13;
@@ -11,17 +11,34 @@ const CR = 13;
 /** The longest text that `wrapRecords` puts around a record, and the most that a `LineSearch` seeks. */
 export const MAX_ARGUMENT_BYTES = 8 * 1024;
 
+/** Whether the bytes hold any zero, and any CR. Few do, and one pass shows it. */
+export function controlsIn(bytes: Buffer): { hasZero: boolean; hasCr: boolean } {
+  const kernel = kernelFor(bytes);
+  let found = 0;
+  for (let from = 0; from < bytes.length; from += WINDOW_BYTES) {
+    const to = Math.min(from + WINDOW_BYTES, bytes.length);
+    found |= kernel.run.controlsIn(kernel.addressOf(bytes, from, to), to - from);
+  }
+  return { hasZero: (found & 1) > 0, hasCr: (found & 2) > 0 };
+}
+
 /** Removes each CR that stands directly before an LF, in place. Returns the shortened view. */
 export function stripCarriageReturns(bytes: Buffer): Buffer {
   let from = bytes.indexOf(CR);
   if (from < 0) return bytes;
-  const { run, input, output } = kernel();
+  const kernel = kernelFor(bytes);
+  const { run, output } = kernel;
   let to = from;
   while (from < bytes.length) {
-    let count = copyBytes(input, 0, bytes, from, Math.min(from + input.length, bytes.length));
-    if (input[count - 1] === CR && bytes[from + count] === LF) count--;
-    to += copyBytes(bytes, to, output, 0, run.stripCarriageReturns(count));
-    from += count;
+    let end = Math.min(from + WINDOW_BYTES, bytes.length);
+    if (bytes[end - 1] === CR && bytes[end] === LF) end--;
+    const length = run.stripCarriageReturns(
+      kernel.addressOf(bytes, from, end),
+      end - from,
+      output.byteOffset,
+    );
+    to += copyBytes(bytes, to, output, 0, length);
+    from = end;
   }
   return bytes.subarray(0, to);
 }
@@ -34,24 +51,28 @@ export function wrapRecords(
   sink: ByteSink,
 ): void {
   if (bytes.length === 0) return;
-  const { run, input, output, marks, argument } = kernel();
+  const kernel = kernelFor(bytes);
+  const { run, marks, argument } = kernel;
   const jointLength = after.copy(argument) + before.copy(argument, after.length);
   sink.append(before);
   for (let from = 0, record = 0, end = bytes.length - 1; from < end; from += run.consumed.value) {
-    const count = copyBytes(input, 0, bytes, from, Math.min(from + input.length, end));
+    const count = Math.min(WINDOW_BYTES, end - from);
+    const input = kernel.addressOf(bytes, from, from + count);
     if (ends) {
       marks.fill(0, 0, count);
       while (ends[record]! <= from) record++;
       for (let next = record; ends[next]! <= from + count; next++) marks[ends[next]! - 1 - from] = 1;
     }
-    sink.append(output, 0, run.replaceLineFeeds(count, jointLength, ends !== undefined));
+    kernel.appendTo(sink, (output) =>
+      run.replaceLineFeeds(input, count, output, jointLength, ends !== undefined),
+    );
   }
   sink.append(after);
 }
 
 /** The end of the whole lines from `from` that fit the kernel, or of the one line that does not. */
 export function endOfWindow(lines: Buffer, from: number): number {
-  const limit = from + kernel().input.length;
+  const limit = from + WINDOW_BYTES;
   if (limit >= lines.length) return lines.length;
   const end = lines.lastIndexOf(LF, limit - 1) + 1;
   return end > from ? end : lines.indexOf(LF, limit) + 1 || lines.length;
@@ -62,9 +83,11 @@ export function endOfWindow(lines: Buffer, from: number): number {
  * the kernel's next use.
  */
 export function indexLines(window: Buffer): Int32Array {
-  const { run, input, outputWords } = kernel();
-  if (window.length > input.length) return Int32Array.of(isAscii(window) ? window.length : -window.length);
-  return outputWords.subarray(0, run.indexLines(copyBytes(input, 0, window)));
+  if (window.length > WINDOW_BYTES) return Int32Array.of(isAscii(window) ? window.length : -window.length);
+  const kernel = kernelFor(window);
+  const { buffer, byteOffset } = kernel.output;
+  const input = kernel.addressOf(window, 0, window.length);
+  return new Int32Array(buffer, byteOffset, kernel.run.indexLines(input, window.length, byteOffset));
 }
 
 /** The offset just past each LF. */
@@ -109,12 +132,15 @@ export class LineSearch {
 
   /** Appends the lines that hold one of the texts or, if not `holding`, the others. */
   select(lines: Buffer, holding: boolean, sink: ByteSink): void {
-    const { run, input, output, argument } = kernel();
-    const packedLength = this.#packed.copy(argument);
+    const kernel = kernelFor(lines);
+    const packedLength = this.#packed.copy(kernel.argument);
     for (let from = 0, to = 0; from < lines.length; from = to) {
       to = endOfWindow(lines, from);
-      if (to - from <= input.length) {
-        sink.append(output, 0, run.selectLines(copyBytes(input, 0, lines, from, to), packedLength, holding));
+      if (to - from <= WINDOW_BYTES) {
+        const input = kernel.addressOf(lines, from, to);
+        kernel.appendTo(sink, (output) =>
+          kernel.run.selectLines(input, to - from, output, packedLength, holding),
+        );
       } else if (this.#needles.some((needle) => lines.subarray(from, to).includes(needle)) === holding) {
         sink.append(lines, from, to);
       }

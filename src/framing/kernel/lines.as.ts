@@ -1,18 +1,18 @@
-// AssemblyScript. Each function reads `input[0, length)`, 16 bytes at a time, so it may look (but never acts) up to
-// 15 bytes past the end, and may scribble as far past what it writes. The areas are padded for that.
+// AssemblyScript. Each function reads a window of `length` bytes at `input`, 16 at a time, so it may look (but never
+// acts) up to 15 bytes past the end, and may scribble as far past what it writes.
 
 const LF: u8 = 10;
 const CR: u8 = 13;
-const PADDING = 64;
 
-export const INPUT_BYTES = 64 * 1024;
-export const OUTPUT_BYTES = 4 * INPUT_BYTES;
-export const ARGUMENT_BYTES = 16 * 1024;
+const WINDOW_BYTES = 64 * 1024;
+const OUTPUT_BYTES = 4 * WINDOW_BYTES;
+const ARGUMENT_BYTES = 16 * 1024;
 
-export const input = memory.data(INPUT_BYTES + PADDING, 16);
-export const output = memory.data(OUTPUT_BYTES + PADDING, 16);
-export const marks = memory.data(INPUT_BYTES, 16);
-export const argument = memory.data(ARGUMENT_BYTES + PADDING, 16);
+// The areas of memory. The caller may give any other address in place of the first two.
+export const INPUT: usize = 0;
+export const OUTPUT: usize = 3 * WINDOW_BYTES + 1024;
+export const MARKS: usize = WINDOW_BYTES;
+export const ARGUMENT: usize = 2 * WINDOW_BYTES;
 
 /** How many bytes of the input the last `replaceLineFeeds` got through. */
 export let consumed: usize = 0;
@@ -39,8 +39,35 @@ function copyLine(to: usize, from: usize, end: usize): usize {
   return end - from;
 }
 
+/** Bit 0 is set if there is a zero byte, and bit 1 if there is a CR. */
+export function controlsIn(input: usize, length: usize): u32 {
+  const end = input + length;
+  const returns = i8x16.splat(CR);
+  let least = i8x16.splat(-1);
+  let nearest = least;
+  let at = input;
+  for (; at + 64 <= end; at += 64) {
+    const a = v128.load(at);
+    const b = v128.load(at, 16);
+    const c = v128.load(at, 32);
+    const d = v128.load(at, 48);
+    least = i8x16.min_u(least, leastOf(a, b, c, d));
+    nearest = i8x16.min_u(
+      nearest,
+      leastOf(v128.xor(a, returns), v128.xor(b, returns), v128.xor(c, returns), v128.xor(d, returns)),
+    );
+  }
+  let found = u32(!i8x16.all_true(least)) | (u32(!i8x16.all_true(nearest)) << 1);
+  for (; at < end; at++) found |= u32(load<u8>(at) == 0) | (u32(load<u8>(at) == CR) << 1);
+  return found;
+}
+
+function leastOf(a: v128, b: v128, c: v128, d: v128): v128 {
+  return i8x16.min_u(i8x16.min_u(a, b), i8x16.min_u(c, d));
+}
+
 /** Returns the length of the output. */
-export function stripCarriageReturns(length: usize): usize {
+export function stripCarriageReturns(input: usize, length: usize, output: usize): usize {
   const end = input + length;
   let to = output;
   for (let from = input; from < end; from++) {
@@ -55,12 +82,18 @@ export function stripCarriageReturns(length: usize): usize {
 }
 
 /**
- * Puts the argument in place of each LF, or of each whose place in `marks` is set, until the output is nearly full.
+ * Puts the argument in place of each LF, or of each whose place in `MARKS` is set, until the output is nearly full.
  * Returns the length of the output.
  */
-export function replaceLineFeeds(length: usize, argumentLength: usize, onlyMarked: bool): usize {
+export function replaceLineFeeds(
+  input: usize,
+  length: usize,
+  output: usize,
+  argumentLength: usize,
+  onlyMarked: bool,
+): usize {
   const end = input + length;
-  const nearlyFull = output + OUTPUT_BYTES - INPUT_BYTES - ARGUMENT_BYTES;
+  const nearlyFull = output + OUTPUT_BYTES - WINDOW_BYTES - ARGUMENT_BYTES;
   let from = input;
   let to = output;
   while (from < end && to < nearlyFull) {
@@ -68,9 +101,9 @@ export function replaceLineFeeds(length: usize, argumentLength: usize, onlyMarke
     from += count;
     to += count;
     if (from == end) break;
-    if (onlyMarked && !load<u8>(marks + from - input)) to++;
+    if (onlyMarked && !load<u8>(MARKS + from - input)) to++;
     else {
-      copy(to, argument, argumentLength);
+      copy(to, ARGUMENT, argumentLength);
       to += argumentLength;
     }
     from++;
@@ -80,7 +113,7 @@ export function replaceLineFeeds(length: usize, argumentLength: usize, onlyMarke
 }
 
 /** Writes an i32 for each line: the offset past its LF, negated unless the line is all ASCII. Returns how many. */
-export function indexLines(length: usize): usize {
+export function indexLines(input: usize, length: usize, output: usize): usize {
   const end = input + length;
   let to = output;
   let seen = i8x16.splat(0);
@@ -124,11 +157,11 @@ function find(needle: usize, from: usize, end: usize): usize {
 }
 
 /** Where any of the needles next occurs, or `end`. */
-function findAny(argumentLength: usize, from: usize, end: usize): usize {
+function findAny(argumentLength: usize, input: usize, from: usize, end: usize): usize {
   let nearest = end;
   for (
-    let needle = argument;
-    needle < argument + argumentLength;
+    let needle = ARGUMENT;
+    needle < ARGUMENT + argumentLength;
     needle += NEEDLE_HEAD + load<usize>(needle)
   ) {
     if (from == input || load<usize>(needle, 4) < from) store<usize>(needle, find(needle, from, end), 4);
@@ -147,11 +180,17 @@ function startOfLine(at: usize, floor: usize): usize {
 }
 
 /** Copies the lines that hold any of the needles, or else those that hold none. The input must end in LF. */
-export function selectLines(length: usize, argumentLength: usize, holding: bool): usize {
+export function selectLines(
+  input: usize,
+  length: usize,
+  output: usize,
+  argumentLength: usize,
+  holding: bool,
+): usize {
   const end = input + length;
   let to = output;
   for (let from = input; from < end;) {
-    const hit = findAny(argumentLength, from, end);
+    const hit = findAny(argumentLength, input, from, end);
     const start = hit == end ? end : startOfLine(hit, from);
     if (!holding) {
       copy(to, from, start - from);
@@ -175,7 +214,7 @@ function total(lanes: v128): u64 {
 }
 
 /** Continues an Adler-32 checksum. Byte `c` of vector `k` in a group weighs `16 * (16 - k) - c`. */
-export function adler32(length: usize, seed: u32): u32 {
+export function adler32(input: usize, length: usize, seed: u32): u32 {
   const whole = length - (length % GROUP_BYTES);
   let sum = i32x4.splat(0);
   let byGroup = sum;

@@ -1,6 +1,7 @@
 import { fstatSync, type Stats } from 'node:fs';
 import type { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
+import { controlsIn } from '../../framing/kernel/index.ts';
 import { compare, proofAt, TAIL_BYTES, withoutFinalZeros } from '../../identity/proof.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
@@ -84,7 +85,7 @@ export class Batcher {
         ? block
         : Buffer.allocUnsafeSlow(Math.min(last.length * 8, this.#framer.mostBytes + block.length));
     for (let buffer = early ?? block; ; buffer = larger(buffer)) {
-      const { before, bytes, after } = await this.#read(log, content, from, buffer, encoding);
+      const { before, bytes, after, hasCr } = await this.#read(log, content, from, buffer, encoding);
       if (typeof after === 'object' && bytes.length === 0) {
         this.#context.report(
           'hole-skipped',
@@ -100,7 +101,8 @@ export class Batcher {
         return skip(from + lateEnd);
 
       const isFull = after === 'more' && bytes.length >= this.#framer.mostBytes;
-      let records = this.#framer.frame(bytes, encoding, typeof after === 'object' ? 'everything' : 'nothing');
+      const release = typeof after === 'object' ? 'everything' : 'nothing';
+      let records = this.#framer.frame(bytes, encoding, release, hasCr);
       let wait: Wait | undefined = after === 'doubt' ? { ms: 250, isBrief: true } : undefined;
       if (records.used === 0 && bytes.length > 0 && (after === 'end' || isFull)) {
         const verdict = isFull
@@ -147,7 +149,7 @@ export class Batcher {
     from: number,
     into: Buffer | Prefetched,
     encoding: TextEncoding,
-  ): Promise<Stretch & { before: Buffer }> {
+  ): Promise<Stretch & { before: Buffer; hasCr: boolean }> {
     const start = windowStart(from);
     const window = 'window' in into ? into.window : await content.read(into, start);
     const stats = log.inflated === undefined ? fstatSync(this.#files.descriptor(log)) : undefined;
@@ -156,12 +158,13 @@ export class Batcher {
     // A share may report a size whose bytes cannot be read yet, so a short read that was made just now is the end too.
     const isAtEnd = start + window.length >= size || (!('window' in into) && window.length < into.length);
     let stretch: Stretch = { bytes, after: isAtEnd ? 'end' : 'more' };
-    if (hasZeros(bytes, encoding.unit))
+    const { hasZero, hasCr } = controlsIn(bytes);
+    if (hasZero && hasZeros(bytes, encoding.unit))
       stretch = await this.#upToHole(log, content, stretch, from, encoding.unit);
     const seenTo =
       typeof stretch.after === 'object' ? stretch.after.holeEnd : from + withoutFinalZeros(stretch.bytes);
     await this.#vouch(log, content, window, start, window.length < from - start ? 0 : seenTo, stats);
-    return { ...stretch, before: window.subarray(0, from - start) };
+    return { ...stretch, before: window.subarray(0, from - start), hasCr };
   }
 
   /** Makes sure, after a read, that the file was still the log; and that the log's proof covers what was read. */

@@ -7,7 +7,7 @@ import type { Log } from './catalog.ts';
 /** The next batch starts at the last line end of this one, so a read that is made beforehand starts this much early. */
 const OVERLAP_BYTES = 16 * 1024;
 /** For less than this, asking another thread costs more than the read. */
-const LEAST_BYTES = 64 * 1024;
+const LEAST_BYTES = 1024 * 1024;
 export const READS_AHEAD = 3;
 /** For all readers together. */
 const MOST_BLOCKS = 6;

@@ -24,6 +24,10 @@ export function locate({ path, roll }: OutputFile): string {
   return roll && isTaken(roll.stagedPath) ? roll.stagedPath : path;
 }
 
+function idFilledBy(step: Step | undefined): number | undefined {
+  return step && 'fill' in step ? step.fill : undefined;
+}
+
 /** Carries out steps on the output files, and remembers what is not yet synced. */
 export class Outputs {
   readonly #disk: Disk;
@@ -43,22 +47,18 @@ export class Outputs {
     this.#open = new OpenFiles(disk, MOST_OPEN_FILES);
   }
 
-  async perform(steps: readonly Step[], bytes: Buffer): Promise<void> {
-    let at = 0;
-    for (const step of steps) {
+  /** `fills` has the bytes of each step that is one. Those that follow each other into one file are one write. */
+  async perform(steps: readonly Step[], fills: readonly Buffer[]): Promise<void> {
+    for (let [at, filled] = [0, 0]; at < steps.length;) {
+      const [step, first] = [steps[at]!, at++];
       if (!('fill' in step)) {
         this.arrange(step);
         continue;
       }
+      while (idFilledBy(steps[at]) === step.fill) at++;
       const file = this.#ledger.files.get(step.fill)!;
       try {
-        const part = bytes.subarray(at, (at += step.length));
-        this.#descriptor(file);
-        const done =
-          part.length < BACKGROUND_BYTES
-            ? 0
-            : await this.#open.holding(file, (fd) => this.#disk.writeInBackground(fd, part, step.offset));
-        writeFully(this.#disk, this.#descriptor(file), part.subarray(done), step.offset + done);
+        await this.#write(file, fills.slice(filled, (filled += at - first)), step.offset);
       } catch (cause) {
         throw new Error(`Cannot write to ${file.path}`, { cause });
       }
@@ -106,6 +106,18 @@ export class Outputs {
 
   close(): void {
     this.#open.closeAll();
+  }
+
+  async #write(file: OutputFile, parts: readonly Buffer[], offset: number): Promise<void> {
+    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    this.#descriptor(file);
+    const done =
+      length < BACKGROUND_BYTES
+        ? 0
+        : await this.#open.holding(file, (fd) => this.#disk.writeInBackground(fd, parts, offset));
+    if (done === length) return;
+    const bytes = parts.length === 1 ? parts[0]! : Buffer.concat(parts);
+    writeFully(this.#disk, this.#descriptor(file), bytes.subarray(done), offset + done);
   }
 
   async #syncIfThere(path: string): Promise<void> {

@@ -27,7 +27,7 @@ const COPY_BYTES = 1024 * 1024;
  * first. That stalls writing, and the commonest roll can do without: if the journal durably knows the name that the
  * file is renamed to, recovery can see the roll and undo it.
  */
-export function canBeUndone({ steps }: Intent, { files }: Ledger, durableIds: number): boolean {
+export function canBeUndone(steps: readonly Step[], { files }: Ledger, durableIds: number): boolean {
   const rolled = steps.flatMap((step) => ('roll' in step ? files.get(step.roll)! : []));
   const isSuccessor = (step: Step): boolean =>
     'open' in step && rolled.some(({ path }) => path === step.open.path);
@@ -40,8 +40,8 @@ export function canBeUndone({ steps }: Intent, { files }: Ledger, durableIds: nu
 /**
  * Finishes what the journal says was begun.
  *
- * After a process crash the kernel still has every write, so only the last intent can be unfinished, and files are
- * only ever added to. After a power failure or a failed sync, any write since the checkpoint may be missing or may
+ * After a process crash the kernel still has every write, so only the last entry's intents can be unfinished, and
+ * files are only ever added to. After a power failure or a failed sync, any write since the checkpoint may be missing or may
  * be there without its intent: each is checked and written again, and a tail that cannot be accounted for is cut.
  */
 export class Recovery {
@@ -59,9 +59,9 @@ export class Recovery {
 
   /** Returns the entry to journal once the outputs are synced. */
   async run(writesLines: boolean): Promise<Entry> {
-    const { pending, files, writing } = this.#ledger;
+    const { pending, lastIntents, files, writing } = this.#ledger;
     if (!this.#trustsWrites) for (const file of writing.values()) this.#undoForgottenRoll(file);
-    let sound = this.#trustsWrites ? Math.max(pending.length - 1, 0) : 0;
+    let sound = this.#trustsWrites ? Math.max(pending.length - lastIntents, 0) : 0;
     while (sound < pending.length && (await this.#finish(pending[sound]!))) sound += 1;
 
     // What is left is given up, and its records will be read again. Its rolls still happen, as the ledger has them.

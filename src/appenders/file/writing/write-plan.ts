@@ -1,7 +1,7 @@
 import { checksumAndLines } from '../../../framing/kernel/adler32.ts';
-import type { Ending } from '../../../pipeline/appender.ts';
+import type { Delivery, Ending } from '../../../pipeline/appender.ts';
 import type { Rendered } from '../../../pipeline/rendering.ts';
-import type { Ledger, OutputFile, Step } from '../ledger.ts';
+import type { Intent, Ledger, OutputFile, Step } from '../ledger.ts';
 import { OTHER } from '../names/file-pattern.ts';
 import { type Naming, stagedPathFor } from '../names/naming.ts';
 import type { Period, Periods } from './periods.ts';
@@ -43,16 +43,20 @@ function recordEndAfter({ bytes, ends }: Rendered, offset: number): number {
 /** Decides which files get which bytes, and when they roll. It changes nothing: the result is `steps`. */
 export class WritePlan {
   readonly steps: Step[] = [];
+  /** For each batch that is written: its share of the steps, and how many lines it has. */
+  readonly intents: Intent[] = [];
+  readonly lines: number[] = [];
+  /** The bytes of each step that is a fill. */
+  readonly fills: Buffer[] = [];
   /** How many records went to `_other`. */
   strays = 0;
-  lines = 0;
   /** After `rollDue`: when the next file will be due. */
   nextDueMs = Infinity;
   readonly #ledger: Ledger;
   readonly #naming: Naming;
   readonly #triggers: Triggers;
   readonly #opener: Opener;
-  readonly #nowMs: number;
+  #nowMs: number;
   /** The slots that this plan has touched, as they will be. */
   readonly #slots = new Map<string, OutputFile | undefined>();
   readonly #rolled = new Map<string, OutputFile>();
@@ -68,17 +72,11 @@ export class WritePlan {
     this.#nextId = ledger.nextId;
   }
 
-  /** `routes` has the route of each of the batch's runs. */
-  write(rendered: Rendered, routes: readonly string[]): void {
-    const { ends, runs } = rendered;
-    if (!ends || !runs) return this.#writeRun(rendered, '', 0, 0, rendered.bytes.length);
-    let record = 0;
-    for (const [index, { count }] of runs.entries()) {
-      const route = this.#admit(routes[index]!);
-      if (route.split('/').includes(OTHER)) this.strays += count;
-      this.#writeRun(rendered, route, record, ends[record - 1] ?? 0, ends[record + count - 1]!);
-      record += count;
-    }
+  write({ provenance, rendered }: Delivery): void {
+    const firstStep = this.steps.length;
+    this.#nowMs = provenance.arrivalMs;
+    this.lines.push(this.#writeRuns(rendered));
+    this.intents.push({ batch: provenance, steps: this.steps.slice(firstStep) });
   }
 
   /** Makes sure that a route has a file. An empty one starts its period at `begunMs`, or else with its first record. */
@@ -135,9 +133,23 @@ export class WritePlan {
     return this.#triggers.byRecord ? Math.max(period.endMs, pausedMs) : period.endMs;
   }
 
-  #writeRun(rendered: Rendered, route: string, firstRecord: number, start: number, end: number): void {
+  /** Returns how many lines that was. */
+  #writeRuns(rendered: Rendered): number {
+    const { ends, runs } = rendered;
+    if (!ends || !runs) return this.#writeRun(rendered, '', 0, 0, rendered.bytes.length);
+    let [record, lines] = [0, 0];
+    for (const { route: values, count } of runs) {
+      const route = this.#admit(this.#naming.routeOf(values));
+      if (route.split('/').includes(OTHER)) this.strays += count;
+      lines += this.#writeRun(rendered, route, record, ends[record - 1] ?? 0, ends[record + count - 1]!);
+      record += count;
+    }
+    return lines;
+  }
+
+  #writeRun(rendered: Rendered, route: string, firstRecord: number, start: number, end: number): number {
     const { ends, timestamps } = rendered;
-    let record = firstRecord;
+    let [record, allLines] = [firstRecord, 0];
     for (let at = start; at < end;) {
       const file = this.#fileFor(route, timestamps?.[record] ?? this.#nowMs);
       let until = Math.min(end, recordEndAfter(rendered, at + this.#triggers.maxBytes - file.length));
@@ -147,13 +159,16 @@ export class WritePlan {
         while (ends[record]! <= until && timestamps[record]! >= startMs && timestamps[record]! < endMs);
         until = ends[record - 1]!;
       }
-      const { checksum, lines } = checksumAndLines(rendered.bytes.subarray(at, until));
-      this.lines += lines;
+      const bytes = rendered.bytes.subarray(at, until);
+      const { checksum, lines } = checksumAndLines(bytes);
+      allLines += lines;
+      this.fills.push(bytes);
       this.steps.push({ fill: file.id, offset: file.length, length: until - at, checksum });
       file.length += until - at;
       file.lastWriteMs = this.#nowMs;
       at = until;
     }
+    return allLines;
   }
 
   /** The file for a record of this time, rolling first if a trigger says so. */
