@@ -5,6 +5,7 @@ import { basename, dirname, join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import { build } from 'rolldown';
+import { buildBytecode } from './build-bytecode.js';
 import { buildConsole } from './build-console.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -20,9 +21,12 @@ const sourcesEnding = (suffix) =>
 const BUNDLES = {
   'skidway.cjs': 'src/cli/main.ts',
   ...Object.fromEntries(sourcesEnding('-thread.ts').map((path) => [`${basename(path, '.ts')}.cjs`, path])),
+  'bytecode.cjs': 'src/platform/bytecode.ts',
   'index.js': 'src/index.ts',
   'bench-kit.js': 'src/cli/bench/kit.ts',
 };
+
+const PRECOMPILED = ['skidway', 'data-thread', 'sync-thread'];
 
 const installed = Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies);
 const packageOf = (id) => /(?:.*node_modules\/|^)((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1];
@@ -42,7 +46,7 @@ function keepOnlyReachable(folder, entry) {
   }
 }
 
-const bundled = [];
+const [bundled, precompiled] = [[], []];
 for (const [file, input] of Object.entries(BUNDLES)) {
   const { name, ext } = parse(file);
   const { output } = await build({
@@ -52,16 +56,22 @@ for (const [file, input] of Object.entries(BUNDLES)) {
     output: {
       dir: 'dist',
       format: ext === '.cjs' ? 'cjs' : 'esm',
-      entryFileNames: file,
+      entryFileNames: PRECOMPILED.includes(name) ? `${name}/index${ext}` : file,
       chunkFileNames: `${name}/[name]${ext}`,
       comments: false,
       strict: true,
     },
   });
+  if (PRECOMPILED.includes(name)) precompiled.push(...output);
   bundled.push(
     ...output.flatMap(({ moduleIds = [] }) => moduleIds.filter((id) => id.includes('node_modules/'))),
   );
 }
+for (const name of PRECOMPILED) {
+  const lines = ["require('./bytecode.cjs').useBytecode(__dirname);", `require('./${name}/index.cjs');`];
+  writeFileSync(`dist/${name}.cjs`, `#!/usr/bin/env node\n${lines.join('\n')}\n`);
+}
+buildBytecode(precompiled);
 chmodSync('dist/skidway.cjs', 0o755);
 bundled.push(...(await buildConsole()).filter((id) => id.includes('node_modules/')));
 
@@ -74,6 +84,7 @@ const licences = [...new Set(bundled.map(packageOf))].sort().map((name) => {
 });
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'));
 
+// The lines kernel is given its memory, of up to 256 pages of 64 KB, so that blocks can lie in it.
 const KERNELS = {
   'src/framing/kernel/lines.as.ts':
     '--enable threads --importMemory --sharedMemory --maximumMemory 256'.split(' '),

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // The command line. Each command's file is loaded only when it runs.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
