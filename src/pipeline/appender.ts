@@ -15,6 +15,8 @@ export interface Delivery {
   /** As the source gave them, before any flow. These bytes and the rendered ones are reused once `append` has settled. */
   readonly records: Records;
   readonly rendered: Rendered;
+  /** Of the rendered bytes, if their lines had to be counted: one pass does both. */
+  readonly checksum?: number | undefined;
 }
 
 export interface AppenderContext extends ComponentContext {
@@ -51,8 +53,8 @@ export interface Appender {
   open(): Promise<Progress>;
   /** Whether `append` may be given more than one delivery. A backlog of short files then costs far fewer writes. */
   readonly takesSeveral?: true;
-  /** Calls never overlap. One that has counted each delivery's rendered lines on its way may give their numbers. */
-  append(...deliveries: Delivery[]): Promise<number[] | void>;
+  /** Calls never overlap. */
+  append(...deliveries: Delivery[]): Promise<void>;
   /** Commits everything. Work that a later start can finish is dropped once it is overdue. */
   close(ending: Ending): Promise<void>;
   /** Lets go of all that it holds, committing nothing. It follows `close` too, and never fails. */

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { countLines } from '../framing/kernel/index.ts';
+import { checksumAndLines } from '../framing/kernel/adler32.ts';
 import type { Appender, Delivery } from './appender.ts';
 import { type Batch, type Block, BLOCK_BYTES } from './batch.ts';
 import { returnBlock, roomAfter, takeBlock } from './blocks.ts';
@@ -20,7 +20,7 @@ export interface Tap {
 interface Job {
   readonly deliveries: Promise<Delivery>[];
   readonly blocks: Block[];
-  bytesRead: number;
+  readonly sizes: Throughput;
 }
 
 const MOST_JOBS = 8;
@@ -73,8 +73,9 @@ export class Conveyor {
         await nextTurn();
         // Short batches that keep coming are a backlog too, if they can share a block.
         if (count > 0 && mostBatches > 1) this.#hasBacklog = true;
-        if (job.bytesRead > BLOCK_BYTES) await this.#topUp(2, mostBatches, mayRead);
-        this.#count(deliveries, (await appended) ?? []);
+        if (job.sizes.bytesRead > BLOCK_BYTES) await this.#topUp(2, mostBatches, mayRead);
+        await appended;
+        this.#count(job.sizes);
         for (const block of jobs.shift()!.blocks) returnBlock(block);
       }
     } finally {
@@ -83,13 +84,10 @@ export class Conveyor {
     }
   }
 
-  #count(deliveries: readonly Delivery[], lines: readonly number[]): void {
-    const { totals } = this;
-    for (const [index, { records, rendered }] of deliveries.entries()) {
-      totals.records += rendered.rows ?? rendered.ends?.length ?? lines[index] ?? countLines(rendered.bytes);
-      totals.bytesRead += records.bytes.length;
-      totals.bytesWritten += rendered.bytes.length;
-    }
+  #count({ records, bytesRead, bytesWritten }: Throughput): void {
+    this.totals.records += records;
+    this.totals.bytesRead += bytesRead;
+    this.totals.bytesWritten += bytesWritten;
   }
 
   /** Records that are tiny, or that the layout makes much longer, get smaller batches, so as to take no more memory. */
@@ -115,7 +113,7 @@ export class Conveyor {
 
   async #start(mostBatches: number): Promise<Job | undefined> {
     const offered = takeBlock(this.#hasBacklog ? this.#batchBytes : BLOCK_BYTES);
-    const job: Job = { deliveries: [], blocks: [], bytesRead: 0 };
+    const job: Job = { deliveries: [], blocks: [], sizes: { records: 0, bytesRead: 0, bytesWritten: 0 } };
     try {
       await this.#fill(job, offered, mostBatches);
     } catch (error) {
@@ -123,22 +121,21 @@ export class Conveyor {
       throw error;
     }
     if (!job.blocks.includes(offered)) returnBlock(offered);
-    this.#hasBacklog = job.bytesRead > BLOCK_BYTES / 2;
+    this.#hasBacklog = job.sizes.bytesRead > BLOCK_BYTES / 2;
     return job.deliveries.length > 0 ? job : undefined;
   }
 
   /** Adds batches to a job for as long as they are to be had, and the block has room. */
   async #fill(job: Job, offered: Block, mostBatches: number): Promise<void> {
     let room: Block = { input: offered.input.subarray(0, this.#batchBytes), scratch: offered.scratch };
-    while (room.input.length >= BLOCK_BYTES && job.bytesRead < this.#batchBytes) {
+    while (room.input.length >= BLOCK_BYTES && job.sizes.bytesRead < this.#batchBytes) {
       const [batch, feed] = (await this.#read(room.input)) ?? [];
       if (!batch || !feed) return;
       const block = batch.block ?? offered;
       if (!job.blocks.includes(block)) job.blocks.push(block);
-      const delivery = this.#render(batch, feed, (batch.block ?? room).scratch);
+      const delivery = this.#render(batch, feed, (batch.block ?? room).scratch, job.sizes);
       // Its error surfaces when its turn comes, if an earlier one has not ended the drain.
       delivery.catch(() => {});
-      job.bytesRead += batch.bytes.length;
       if (job.deliveries.push(delivery) === mostBatches || batch.block) return;
       room = roomAfter(room, batch.bytes, (await delivery).rendered.bytes);
     }
@@ -155,9 +152,14 @@ export class Conveyor {
     return undefined;
   }
 
-  async #render(batch: Batch, feed: Feed, scratch: Buffer): Promise<Delivery> {
+  async #render(batch: Batch, feed: Feed, scratch: Buffer, sizes: Throughput): Promise<Delivery> {
     const { partition, from, to, arrivalMs = this.#context.clock.now() } = batch;
+    const provenance = { source: feed.id, partition, from, to, arrivalMs };
+    sizes.bytesRead += batch.bytes.length;
     const rendered = await this.#press.render(batch, arrivalMs, scratch);
-    return { provenance: { source: feed.id, partition, from, to, arrivalMs }, records: batch, rendered };
+    const sums = rendered.ends ? undefined : checksumAndLines(rendered.bytes);
+    sizes.records += sums?.lines ?? rendered.rows ?? rendered.ends!.length;
+    sizes.bytesWritten += rendered.bytes.length;
+    return { provenance, records: batch, rendered, checksum: sums?.checksum };
   }
 }

@@ -93,7 +93,7 @@ export class FileAppender implements Appender {
     return this.#ledger.progress;
   }
 
-  append(...deliveries: Delivery[]): Promise<number[]> {
+  append(...deliveries: Delivery[]): Promise<void> {
     return this.#writing.run(async () => {
       const { options } = this.#settings;
       if (this.#archiver.isFull) await this.#archiver.roomInQueue();
@@ -102,10 +102,9 @@ export class FileAppender implements Appender {
         for (const delivery of deliveries) draft.write(delivery);
       });
       await this.#carryOut(plan.intents, plan.fills);
-      if (plan.strays === 0) return plan.lines;
+      if (plan.strays === 0) return;
       const why = `their value is missing, too long, or past maxRoutes (${options.maxRoutes})`;
       this.#context.report('route-overflow', `${plan.strays} records went to _other: ${why}.`, plan.strays);
-      return plan.lines;
     });
   }
 

@@ -60,7 +60,7 @@ export class Kernel {
 const kernels = new WeakMap<ArrayBufferLike, Kernel>();
 let forOtherBytes: Kernel | undefined;
 
-/** A buffer that threads can share, and that this one's kernels need not copy. Each reserves 10 GB of addresses. */
+/** A buffer that threads can share, and that this one's kernels need not copy. Each may reserve 10 GB of addresses. */
 export function kernelBuffer(length: number): Buffer {
   const kernel = new Kernel(length);
   kernels.set(kernel.spare.buffer, kernel);

@@ -1,4 +1,4 @@
-import { checksumAndLines } from '../../../framing/kernel/adler32.ts';
+import { adler32 } from '../../../framing/kernel/adler32.ts';
 import type { Delivery, Ending } from '../../../pipeline/appender.ts';
 import type { Rendered } from '../../../pipeline/rendering.ts';
 import type { Intent, Ledger, OutputFile, Step } from '../ledger.ts';
@@ -43,9 +43,8 @@ function recordEndAfter({ bytes, ends }: Rendered, offset: number): number {
 /** Decides which files get which bytes, and when they roll. It changes nothing: the result is `steps`. */
 export class WritePlan {
   readonly steps: Step[] = [];
-  /** For each batch that is written: its share of the steps, and how many lines it has. */
+  /** The steps again, by the batch that they write. */
   readonly intents: Intent[] = [];
-  readonly lines: number[] = [];
   /** The bytes of each step that is a fill. */
   readonly fills: Buffer[] = [];
   /** How many records went to `_other`. */
@@ -72,10 +71,11 @@ export class WritePlan {
     this.#nextId = ledger.nextId;
   }
 
-  write({ provenance, rendered }: Delivery): void {
+  write(delivery: Delivery): void {
+    const { provenance } = delivery;
     const firstStep = this.steps.length;
     this.#nowMs = provenance.arrivalMs;
-    this.lines.push(this.#writeRuns(rendered));
+    this.#writeRuns(delivery);
     this.intents.push({ batch: provenance, steps: this.steps.slice(firstStep) });
   }
 
@@ -133,23 +133,22 @@ export class WritePlan {
     return this.#triggers.byRecord ? Math.max(period.endMs, pausedMs) : period.endMs;
   }
 
-  /** Returns how many lines that was. */
-  #writeRuns(rendered: Rendered): number {
-    const { ends, runs } = rendered;
-    if (!ends || !runs) return this.#writeRun(rendered, '', 0, 0, rendered.bytes.length);
-    let [record, lines] = [0, 0];
+  #writeRuns(delivery: Delivery): void {
+    const { bytes, ends, runs } = delivery.rendered;
+    if (!ends || !runs) return this.#writeRun(delivery, '', 0, 0, bytes.length);
+    let record = 0;
     for (const { route: values, count } of runs) {
       const route = this.#admit(this.#naming.routeOf(values));
       if (route.split('/').includes(OTHER)) this.strays += count;
-      lines += this.#writeRun(rendered, route, record, ends[record - 1] ?? 0, ends[record + count - 1]!);
+      this.#writeRun(delivery, route, record, ends[record - 1] ?? 0, ends[record + count - 1]!);
       record += count;
     }
-    return lines;
   }
 
-  #writeRun(rendered: Rendered, route: string, firstRecord: number, start: number, end: number): number {
+  #writeRun(delivery: Delivery, route: string, firstRecord: number, start: number, end: number): void {
+    const { rendered } = delivery;
     const { ends, timestamps } = rendered;
-    let [record, allLines] = [firstRecord, 0];
+    let record = firstRecord;
     for (let at = start; at < end;) {
       const file = this.#fileFor(route, timestamps?.[record] ?? this.#nowMs);
       let until = Math.min(end, recordEndAfter(rendered, at + this.#triggers.maxBytes - file.length));
@@ -160,15 +159,13 @@ export class WritePlan {
         until = ends[record - 1]!;
       }
       const bytes = rendered.bytes.subarray(at, until);
-      const { checksum, lines } = checksumAndLines(bytes);
-      allLines += lines;
+      const checksum = (bytes.length === rendered.bytes.length && delivery.checksum) || adler32(bytes);
       this.fills.push(bytes);
       this.steps.push({ fill: file.id, offset: file.length, length: until - at, checksum });
       file.length += until - at;
       file.lastWriteMs = this.#nowMs;
       at = until;
     }
-    return allLines;
   }
 
   /** The file for a record of this time, rolling first if a trigger says so. */
