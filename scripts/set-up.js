@@ -28,9 +28,11 @@ function isInstalled() {
 }
 
 function hashOfBuildInputs() {
-  const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
-  const hash = createHash('sha256');
-  for (const path of [...sources.sort(), 'scripts/build.js', 'package.json', 'package-lock.json']) {
+  const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+  const sources = [...filesIn('src'), ...filesIn('scripts')].sort();
+  // The build holds bytecode for the Node that made it.
+  const hash = createHash('sha256').update(process.version);
+  for (const path of [...sources, 'package.json', 'package-lock.json']) {
     if (statSync(path).isFile()) hash.update(`${path}\0`).update(readFileSync(path));
   }
   return hash.digest('hex');

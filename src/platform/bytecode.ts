@@ -15,6 +15,7 @@ export function compile(file: string, cachedData?: Buffer): Script {
 
 /** From now on, this thread loads the build's files from their bytecode. */
 export function useBytecode(dist: string): void {
+  // oxlint-disable-next-line no-deprecated -- Node 20 has no other hook for how a file is compiled
   const { extensions } = createRequire(import.meta.url);
   extensions['.cjs'] = (module: Module, file: string): unknown => {
     const bytecode = bytecodePathOf(file, dist);

@@ -75,6 +75,27 @@ describe('F18: after a crash in the middle of a line', () => {
     expect(run.warnings()).toEqual(['possible-repeats']);
   });
 
+  test('of short files that were written together, one that is gone since makes no other repeat', async () => {
+    const space = new Workspace();
+    const device = new Device(space);
+    const tags = 'abcdefghi'.split('');
+    for (const tag of tags) space.write(`logs/${tag}.log`, lines(tag, 1, 5));
+    const disk = device.mount();
+    const { write } = disk;
+    disk.write = (fd, bytes, at) => {
+      const isShared = bytes.includes('c-1') && bytes.includes('i-1');
+      const count = write(fd, isShared ? bytes.subarray(0, bytes.indexOf('f-3') + 1) : bytes, at);
+      disk.isDead = isShared;
+      return count;
+    };
+    await runOnce(space, configWith({}), { disk });
+    expect(space.output()).toMatch(/f-2.*\nf$/);
+    space.remove('logs/d.log');
+    const run = await runOnce(space, configWith({}), { disk: device.mount() });
+    expect(space.output()).toBe(tags.map((tag) => lines(tag, 1, 5)).join(''));
+    expect(run.warnings()).toEqual(['source-vanished']);
+  });
+
   test('a changed fileName still leaves every record once', async () => {
     const { space, restart } = await crashed();
     space.append('logs/app.log', 'next\n');

@@ -5,7 +5,8 @@ import { describe, expect, test } from 'vitest';
 import { decodeKeepingBytes, writeKeepingBytes } from '../../src/framing/raw-bytes.ts';
 import { capturingOnly, isLinear } from '../../src/flows/regex-syntax.ts';
 import { ByteSink } from '../../src/framing/kernel/byte-sink.ts';
-import { lineEnds, stripCarriageReturns } from '../../src/framing/kernel/index.ts';
+import { controlsIn, lineEnds, stripCarriageReturns } from '../../src/framing/kernel/index.ts';
+import { kernelBuffer } from '../../src/framing/kernel/instance.ts';
 import { ARRIVAL, batchOf, compile } from './support.ts';
 
 const seeded = (numRuns) => ({ seed: 20_250_115, numRuns });
@@ -51,6 +52,23 @@ const piece = fc.oneof(
 const line = fc.array(piece, { maxLength: 6 }).map((pieces) => Buffer.concat(pieces));
 const lines = fc.array(line, { maxLength: 30, size: 'max' });
 const scratch = fc.constantFrom(0, 100, 1 << 20).map((size) => Buffer.from(new SharedArrayBuffer(size)));
+
+const BLOCK = kernelBuffer(8 << 20);
+/** Where a batch and its scratch space lie: anywhere, or in a block that the kernel works on in place. */
+const memory = fc.record({ size: fc.constantFrom(0, 100, 300_000, 1 << 20), isInBlock: fc.boolean() });
+
+function renderIn({ size, isInBlock }, renderer, batch) {
+  if (!isInBlock) return renderer.render(batch, ARRIVAL, Buffer.from(new SharedArrayBuffer(size)));
+  const end = 3 + batch.bytes.copy(BLOCK, 3);
+  const beyond = BLOCK.subarray(end + size, end + size + 64).fill('\n');
+  const rendered = renderer.render(
+    { ...batch, bytes: BLOCK.subarray(3, end) },
+    ARRIVAL,
+    BLOCK.subarray(end, end + size),
+  );
+  expect(beyond.toString()).toBe('\n'.repeat(64));
+  return rendered;
+}
 
 const atom = fc.constantFrom(
   'a',
@@ -106,11 +124,23 @@ describe('the kernel', () => {
     const check = (pieces) => {
       const bytes = Buffer.concat(pieces);
       const expected = bytes.toString('latin1').replaceAll('\r\n', '\n');
-      return stripCarriageReturns(bytes).toString('latin1') === expected;
+      const inBlock = BLOCK.subarray(1, 1 + bytes.copy(BLOCK, 1));
+      return [bytes, inBlock].every((each) => stripCarriageReturns(each).toString('latin1') === expected);
     };
     fc.assert(fc.property(text, check), seeded(300));
     for (let gap = 65_528; gap < 65_540; gap++)
       expect(check([Buffer.from(`\r${'x'.repeat(gap)}\r\r\n\r`)])).toBe(true);
+  });
+
+  test('finds a zero or a CR wherever it is, and none beside the bytes', () => {
+    const place = fc.oneof(fc.nat(200), fc.integer({ min: 65_400, max: 65_700 }));
+    const check = (length, zeroAt, crAt, isInBlock) => {
+      const around = (isInBlock ? BLOCK.subarray(0, 70_000) : Buffer.alloc(70_000)).fill('\x01\f\x0eé');
+      [around[zeroAt], around[crAt]] = [0, 13];
+      const bytes = around.subarray(5, 5 + length);
+      expect(controlsIn(bytes)).toEqual({ hasZero: bytes.includes(0), hasCr: bytes.includes(13) });
+    };
+    fc.assert(fc.property(place, place, place, fc.boolean(), check), seeded(1000));
   });
 
   test('wraps a block of empty lines that outgrows its output many times', async () => {
@@ -153,7 +183,7 @@ test('%m%n returns the very bytes that it was given', async () => {
 test('text around the message comes out the same on every path', async () => {
   const affix = fc.constantFrom('', '\n', '> ', 'é→', '\r\n', '\n\n', 'y'.repeat(9000));
   const path = fc.constantFrom('lines', 'multiline', 'details', 'steps');
-  const check = async (all, before, after, how, buffer) => {
+  const check = async (all, before, after, how, where) => {
     const records =
       how === 'multiline' ? all.map((bytes) => Buffer.concat([bytes, Buffer.from('\n'), bytes])) : all;
     const renderer = await compile(how === 'steps' ? [{ set: { a: 1 } }] : [], `${before}%m${after}`);
@@ -161,9 +191,9 @@ test('text around the message comes out the same on every path', async () => {
       multiline: how === 'multiline',
       ...(how === 'details' && { details: all.map(() => ({})) }),
     });
-    expectRecords(renderer.render(batch, ARRIVAL, buffer), records.map(wrapped(before, after)));
+    expectRecords(renderIn(where, renderer, batch), records.map(wrapped(before, after)));
   };
-  await fc.assert(fc.asyncProperty(lines, affix, affix, path, scratch, check), seeded(300));
+  await fc.assert(fc.asyncProperty(lines, affix, affix, path, memory, check), seeded(300));
 });
 
 test('records of several lines stay whole across slices', async () => {
@@ -192,12 +222,12 @@ test('filters that search whole blocks keep the lines that testing each would', 
   });
   const holds = ({ contains, matches }, text) =>
     (contains?.some((word) => text.includes(word)) ?? true) && new RegExp(matches ?? '').test(text);
-  const check = async (all, flow, prefix, buffer) => {
+  const check = async (all, flow, prefix, where) => {
     const renderer = await compile(
       flow.map(([kind, options]) => ({ [kind]: options })),
       `${prefix}%m%n`,
     );
-    const rendered = renderer.render(batchOf(all), ARRIVAL, buffer);
+    const rendered = renderIn(where, renderer, batchOf(all));
     // A result must outlast the next batch.
     renderer.render(batchOf(WORDS), ARRIVAL, Buffer.alloc(0));
     const kept = all.filter((bytes) =>
@@ -205,7 +235,7 @@ test('filters that search whole blocks keep the lines that testing each would', 
     );
     expectRecords(rendered, kept.map(wrapped(prefix, '\n')));
   };
-  await fc.assert(fc.asyncProperty(lines, steps, fc.constantFrom('', '> '), scratch, check), seeded(800));
+  await fc.assert(fc.asyncProperty(lines, steps, fc.constantFrom('', '> '), memory, check), seeded(800));
 });
 
 test('a regex that captures only what is wanted finds the same', () => {

@@ -230,6 +230,20 @@ test('a truncation is reported, and the hole that its writer leaves is passed ov
   expect([messages('source-truncated').length, messages('hole-skipped').length]).toEqual([1, 1]);
 });
 
+test.for([3, 200])('generations of %i lines that begin with holes are told apart', async (count) => {
+  const { space, syncAndForward } = await openMirror();
+  space.write('logs/app.log', lines('a', 1, count));
+  await syncAndForward();
+  const writer = space.open('logs/app.log', 'r+');
+  for (const generation of [1, 2, 3]) {
+    space.copy('logs/app.log', `logs/app.log.${generation}`);
+    space.truncate('logs/app.log');
+    const [from, to] = [generation * count + 1, (generation + 1) * count];
+    writer.write(lines('a', from, to), Buffer.byteLength(lines('a', 1, from - 1)));
+  }
+  expect(await syncAndForward()).toBe(lines('a', 1, 4 * count));
+});
+
 test('a log that is begun and rotated between two runs loses nothing to the filter', async () => {
   const { space, syncAndForward, clock } = await openMirror({ directory: { filesToInclude: '*.log' } });
   space.write('logs/retired.log.1', lines('before', 1));

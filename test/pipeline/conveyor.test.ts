@@ -20,3 +20,26 @@ test.for([
   await conveyor.drain({ append: async () => {} }, () => sizes.length < 3);
   expect(sizes).toEqual([BLOCK_BYTES, expected, expected]);
 });
+
+test('short batches that keep coming share a block, each with its own bytes', async () => {
+  let count = 0;
+  const read = async (room) =>
+    count < 300 ? { bytes: room.subarray(0, room.write(`${count++}\n`)) } : undefined;
+  const render = async ({ bytes }, _, scratch) => ({
+    bytes: scratch.subarray(0, scratch.write(`> ${bytes}`)),
+  });
+  const press = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render };
+  const context = { clock: systemClock };
+  const conveyor = new Conveyor(
+    [{ feed: new Feed('source', {}, context), reader: { read } }],
+    press,
+    context,
+  );
+  const calls = [];
+  const append = async (...all) =>
+    void calls.push(all.map(({ records, rendered }) => `${records.bytes}${rendered.bytes}`));
+  await conveyor.drain({ takesSeveral: true, append }, () => true);
+  expect(calls.map((call) => call.length)).toEqual([1, 1, 128, 128, 42]);
+  expect(calls.flat()).toEqual(Array.from({ length: 300 }, (_, at) => `${at}\n> ${at}\n`));
+  expect(conveyor.totals.records).toBe(300);
+});

@@ -24,12 +24,17 @@ const STRATEGIES = {
   },
 };
 
-/** Two runs with a restart between them. Each generation is a batch of its own, and there are seven rolls or more. */
+/**
+ * Two runs with a restart between them, and seven rolls or more. Each generation is a batch of its own, and those
+ * after a run's second are written together.
+ */
 const STAGES = [
   (space) => {
-    space.write('logs/app.log.2', lines('a', 1, 3));
-    space.write('logs/app.log.1', lines('a', 4, 27));
-    space.write('logs/app.log', lines('a', 28, 36));
+    space.write('logs/app.log.4', lines('a', 1, 3));
+    space.write('logs/app.log.3', lines('a', 4, 12));
+    space.write('logs/app.log.2', lines('a', 13, 14));
+    space.write('logs/app.log.1', lines('a', 15, 33));
+    space.write('logs/app.log', lines('a', 34, 36));
   },
   (space) => {
     space.append('logs/app.log', lines('a', 37, 38));

@@ -13,7 +13,7 @@ export const lines = (tag, from, to = from) =>
     (_, at) => `${tag}-${from + at} ${'é.'.repeat((from + at) % 5)}\n`,
   ).join('');
 
-export const until = (check) => vi.waitFor(check, { timeout: +(process.env.UT ?? 30_000), interval: 10 });
+export const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 
 const inNumberOrder = new Intl.Collator('en', { numeric: true }).compare;
 
