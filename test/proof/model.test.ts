@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { hastyClock } from '../support/clocks.ts';
 import { startEngine } from '../support/engine.ts';
 import { Device } from '../support/fragile-disk.ts';
+import { intrude } from '../support/intruder.ts';
 import { seeded } from '../support/random.ts';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
 
@@ -17,10 +18,11 @@ class Logger {
   #unwritten = '';
   #count = 0;
   #generations = 0;
+  #openedAt = performance.now();
 
   /** With the flags `w` it keeps its position when its file is emptied, and so leaves a hole. */
-  constructor(space, tag, flags) {
-    Object.assign(this, { space, tag, flags, file: `logs/${tag}.log` });
+  constructor(space, random, tag, flags) {
+    Object.assign(this, { space, random, tag, flags, file: `logs/${tag}.log` });
     this.writer = space.open(this.file, flags);
   }
 
@@ -33,22 +35,32 @@ class Logger {
     this.#unwritten = text.slice(text.length - holdBack);
   }
 
-  async rotate(copies, pause) {
+  /** It yields wherever the engine might look. */
+  *rotation(copies) {
     const { space, file } = this;
     this.log(4);
-    // A file that is created and copied within one tick of the kernel's clock cannot be told from an older twin.
-    if (copies) await sleep(11);
+    yield;
     for (let index = this.#generations++; index > 0; index--) {
       const suffix = space.exists(`${file}.${index}`) ? '' : '.gz';
       space.rename(`${file}.${index}${suffix}`, `${file}.${index + 1}${suffix}`);
-      await pause();
+      yield;
     }
     if (copies) space.copy(file, `${file}.1`);
     else space.rename(file, `${file}.1`);
-    await pause();
-    if (copies) return space.truncate(file);
-    this.writer.close();
-    this.writer = space.open(file, this.flags);
+    yield;
+    if (copies) space.truncate(file);
+    else {
+      this.writer.close();
+      this.writer = space.open(file, this.flags);
+      this.#openedAt = performance.now();
+    }
+    yield;
+    if (this.random.chance(0.5)) this.log(1 + this.random.below(20));
+  }
+
+  /** A file that is created and copied within one tick of the kernel's clock cannot be told from an older twin. */
+  get mayBeCopied() {
+    return performance.now() - this.#openedAt > 11;
   }
 
   compress(index) {
@@ -61,7 +73,10 @@ test.for(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', async (see
   const space = new Workspace();
   const device = new Device(space);
   const clock = hastyClock(20);
-  const loggers = [new Logger(space, 'a', seed % 3 === 0 ? 'w' : 'a'), new Logger(space, 'b', 'a')];
+  const loggers = [
+    new Logger(space, random, 'a', seed % 3 === 0 ? 'w' : 'a'),
+    new Logger(space, random, 'b', 'a'),
+  ];
   const config = simpleConfig({
     source: { paths: [random.pick(['logs/*.log', 'logs/*'])], maxOpenFiles: random.pick([1, 256]) },
     appender: {
@@ -84,6 +99,11 @@ test.for(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', async (see
     warnings.push(...run.warnings());
   };
   const pause = () => random.pick([() => {}, nextTurn, () => sleep(3)])();
+  const rotate = async (logger) => {
+    const copies = random.chance(0.4);
+    if (copies && !logger.mayBeCopied) await sleep(11);
+    await intrude(logger.rotation(copies), random);
+  };
   const crash = async (logger) => {
     crashAt = disk.calls + random.below(30);
     logger.log(10);
@@ -94,7 +114,7 @@ test.for(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', async (see
   const actions = [
     (logger) => logger.log(1 + random.below(40)),
     (logger) => logger.log(1 + random.below(5), random.below(4)),
-    (logger) => logger.rotate(random.chance(0.4), pause),
+    rotate,
     (logger) => logger.compress(1 + random.below(3)),
     () => sleep(random.below(30)),
     () => (clock.shiftMs = random.pick([-1, 0, 1]) * random.below(1e10)),
@@ -102,7 +122,7 @@ test.for(Array.from({ length: SEEDS }, (_, seed) => seed))('seed %i', async (see
     async (logger) => {
       await crash(logger);
       if (random.chance(0.5)) device.losePower(random, random.pick([0, 0.5, 0.9]));
-      if (random.chance(0.5)) await logger.rotate(random.chance(0.4), pause);
+      if (random.chance(0.5)) await rotate(logger);
       await start('start');
     },
   ];

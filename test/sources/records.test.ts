@@ -33,19 +33,37 @@ describe('an unfinished last line', () => {
     const space = new Workspace();
     const writer = space.open('logs/a.log');
     writer.write('first half, ');
+    space.age('logs/a.log', 3_600_000);
+    let [isRead, isFinished] = [false, false];
+    const read = (fd, into, at) => ((isRead ||= into.length >= BLOCK_BYTES), systemDisk.read(fd, into, at));
+    // The time is next asked for to see how long the line has waited.
+    const now = () => {
+      if (isRead && !isFinished) {
+        writer.write('second half\n');
+        writer.close();
+        isFinished = true;
+      }
+      return Date.now();
+    };
+    await runOnce(space, bracketed(), { clock: { ...hastyClock(), now }, disk: { ...systemDisk, read } });
+    expect(space.output()).toBe('[first half, second half]\n');
+  });
+
+  test('F11: waits for a writer that cannot be seen and whose clock is behind, as on a share', async () => {
+    const space = new Workspace();
+    space.write('logs/a.log', 'one\n');
     const clock = hastyClock();
     clock.shiftMs = 3_600_000;
-    let isFinished = false;
-    const read = (fd, into, position) => {
-      const count = systemDisk.read(fd, into, position);
-      if (isFinished || into.length < BLOCK_BYTES) return count;
-      writer.write('second half\n');
-      writer.close();
-      isFinished = true;
-      return count;
-    };
-    await runOnce(space, bracketed(), { clock, disk: { ...systemDisk, read } });
-    expect(space.output()).toBe('[first half, second half]\n');
+    await startEngine(space, bracketed(), { clock });
+    for (const [text, last] of [
+      ['', '[one]'],
+      ['two\nfirst half, ', '[two]'],
+      ['second half\n', 'second half]'],
+    ]) {
+      space.append('logs/a.log', text);
+      await until(() => expect(space.output()).toContain(last));
+    }
+    expect(space.output()).toBe('[one]\n[two]\n[first half, second half]\n');
   });
 
   test('F11: goes out alone once nobody writes its file, and its late end is no empty record', async () => {

@@ -47,9 +47,10 @@ export class Adopter {
     this.#added.clear();
     const families = new Map<string, Candidate[]>();
     for (const candidate of scan.candidates()) {
-      const name = candidate.isPassedOver ? undefined : this.#nameOf(scan, candidate.file);
-      if (name === undefined) candidate.isPassedOver = true;
-      else families.set(name, [...(families.get(name) ?? []), candidate]);
+      if (candidate.passedOverAs && candidate.passedOverAs !== 'stranger') continue;
+      const name = this.#nameOf(scan, candidate.file);
+      candidate.passedOverAs = name === undefined ? 'stranger' : undefined;
+      if (name !== undefined) families.set(name, [...(families.get(name) ?? []), candidate]);
     }
     const { catalog } = this.#setting.files;
     for (const [name, files] of families) {
@@ -78,8 +79,11 @@ export class Adopter {
       const verdict = await scan.attempt(file, async () => {
         if (live && !isSkipped(file) && (await candidate.isFreshCopyOf(live))) return 'no';
         const found = await this.#judge(scan, candidate, known, isSkipped(file));
-        if (found === 'new' && known.length > 0 && scan.survey.hasRotatedSince(name)) throw new Moved();
-        if (found === 'new') await this.#add(scan, candidate, name, isSkipped(file));
+        if (found !== 'new') return found;
+        const mayBeOutdated = known.length > 0 || candidate.isBusy;
+        if (mayBeOutdated && (scan.survey.hasRotatedSince(name) || !(await candidate.isAsJudged())))
+          throw new Moved();
+        await this.#add(scan, candidate, name, isSkipped(file));
         return found;
       });
       // A generation that cannot be decided yet must not be overtaken by a later one.
@@ -91,7 +95,7 @@ export class Adopter {
   #nameOf(scan: Scan, { path, via, family }: Found): string | undefined {
     const { files, finder, context } = this.#setting;
     if (finder.isExcluded(path)) return undefined;
-    const isName = (stem: string): boolean => scan.survey.matched.has(stem) || files.catalog.hasFamily(stem);
+    const isName = (stem: string): boolean => scan.survey.names.has(stem) || files.catalog.hasFamily(stem);
     const name = family ?? stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
     if (name === undefined && via === 'nearness') return undefined;
     if (!context.isOwnFile(scan.survey.realPathOf(path))) return name ?? path;
@@ -117,7 +121,7 @@ export class Adopter {
     if (kind !== undefined && kind !== 'gzip' && kind !== 'unsure') {
       if (!isSkipped)
         context.report('left-out', `${path} is compressed with ${kind} and is left out. Only gzip is read.`);
-      candidate.isPassedOver = true;
+      candidate.passedOverAs = 'unreadable';
       return 'no';
     }
     if (isSkipped) return 'new';
@@ -136,7 +140,7 @@ export class Adopter {
       // Until that log is found again, this may be where it went.
       if (files.sighting(log).whereabouts === 'missing') return 'wait';
       if (await candidate.isCopyOf(log)) {
-        candidate.isPassedOver = true;
+        candidate.passedOverAs = 'copy';
         return 'no';
       }
       // The difference may only mean that the log was emptied a moment ago, with this as its copy.

@@ -1,4 +1,4 @@
-import { fstatSync } from 'node:fs';
+import { fstatSync, type Stats } from 'node:fs';
 import {
   compare,
   firstProof,
@@ -20,7 +20,7 @@ import {
 } from '../../identity/content.ts';
 import type { Found } from './survey.ts';
 import { type LogFiles, Moved } from './log-files.ts';
-import { FRESH_COPY_MS } from './patience.ts';
+import { BUSY_MS, FRESH_COPY_MS } from './patience.ts';
 
 /** All of a file's text. */
 export interface Extent {
@@ -30,15 +30,25 @@ export interface Extent {
   readonly isBroken: boolean;
 }
 
+/** A file's first and last bytes as they are on disk, and how it was just after they were read. */
+interface Ends {
+  readonly head: Buffer;
+  readonly tail: Buffer;
+  readonly stats: Stats;
+}
+
 /** A file that is no known log's, for as long as it stays unchanged. What is learnt of it is kept: inflating is dear. */
 export class Candidate {
   file: Found;
-  /** Set once it is decided that this is no new log. A log that goes missing may still claim it. */
-  isPassedOver = false;
+  /**
+   * Why this is no new log. A stranger has no log beside it, and is asked about again in case one appears. A log that
+   * goes missing may still claim any of them.
+   */
+  passedOverAs: 'stranger' | 'copy' | 'unreadable' | undefined;
   readonly #files: LogFiles;
   readonly #disk: Disk;
   #compression: { kind: ReturnType<typeof compressionOf> } | undefined;
-  #ends: { head: Buffer; tail: Buffer } | undefined;
+  #ends: Ends | undefined;
   #inflated: Extent | undefined;
 
   constructor(file: Found, files: LogFiles, disk: Disk) {
@@ -64,6 +74,18 @@ export class Candidate {
   /** A proof of its head alone, for a gzipped file that is skipped and so not worth inflating. */
   headProof(): Promise<Proof> {
     return this.using(async (content) => proofAt(content, (await content.bytesAt(0, HEAD_BYTES)).length));
+  }
+
+  /** Whether it was changing when it was first opened, so that a rotation may have come since. */
+  get isBusy(): boolean {
+    return Date.now() - this.#sample().stats.ctimeMs < BUSY_MS;
+  }
+
+  /** Whether it still has the bytes that it was judged by. */
+  async isAsJudged(): Promise<boolean> {
+    if (this.compression() === 'gzip') return true;
+    const { proof } = await this.extent();
+    return (await this.using((content) => compare(proof, content))) === 'same';
   }
 
   async likenessTo(log: Log): Promise<Likeness> {
@@ -102,11 +124,13 @@ export class Candidate {
   }
 
   #firstProof(): Proof | Promise<Proof> {
-    const { head, tail } = this.#sample();
+    const { head, tail, stats } = this.#sample();
     const { size } = this.file;
     const proof = firstProof(head, tail, size);
     const textInTail = withoutFinalZeros(tail);
-    if (proof.offset > 0 || textInTail === 0) return proof;
+    if (proof.offset > 0) return proof;
+    if (textInTail === 0 && stats.size > size) throw new Moved();
+    if (textInTail === 0) return proof;
     // A proof of nothing would fit every generation, so one that begins with a hole is known by what follows that.
     return this.using((content) => proofAt(content, size - tail.length + textInTail));
   }
@@ -115,16 +139,17 @@ export class Candidate {
     return usingGzip(() => this.#files.open(this.file), work);
   }
 
-  /** Its first and last bytes as they are on disk, which is all that most new files need to be opened for. */
-  #sample(): { head: Buffer; tail: Buffer } {
+  /** This is all that most new files need to be opened for. */
+  #sample(): Ends {
     const { size } = this.file;
     this.#ends ??= usingFile(this.#disk, this.#files.open(this.file), (fd) => {
       const readHead = (): Buffer => readAt(this.#disk, fd, 0, Math.min(size, HEAD_BYTES));
       const head = readHead();
       const tail = readAt(this.#disk, fd, Math.max(size - TAIL_BYTES, 0), Math.min(size, TAIL_BYTES));
       // A file that was emptied meanwhile would be known by bytes of two generations, or of none.
-      if (fstatSync(fd).size < size || !readHead().equals(head)) throw new Moved();
-      return { head, tail };
+      const stats = fstatSync(fd);
+      if (stats.size < size || !readHead().equals(head)) throw new Moved();
+      return { head, tail, stats };
     });
     return this.#ends;
   }

@@ -51,10 +51,10 @@ export class Finder {
       ...glob.walk((folder) => survey.list(folder, false)),
     ]);
     const families = new StrayFamilies(
-      strays.length > 0 ? [...survey.matched, ...known.map(({ name }) => name)] : [],
+      strays.length > 0 ? [...survey.names, ...known.map(({ name }) => name)] : [],
     );
     for (const path of strays) survey.examine(path, 'rotatedPaths', families.of(path));
-    const isAnyName = (stem: string): boolean => survey.matched.has(stem) || isName(stem);
+    const isAnyName = (stem: string): boolean => survey.names.has(stem) || isName(stem);
     for (const folder of survey.folders) {
       const prefix = folder === '/' ? folder : `${folder}/`;
       for (const { name } of survey.list(folder, false)) {

@@ -46,6 +46,7 @@ export class FileSource implements Source {
   #watched = new Map<string, Log | 'rescan'>();
   /** The last scan's survey, if only a change on disk could make another scan decide anything. */
   #restful: Survey | undefined;
+  #lastNames: ReadonlySet<string> = new Set();
   #restUntil = 0;
   #failures = 0;
   #isSettled = false;
@@ -182,7 +183,7 @@ export class FileSource implements Source {
     const historyMs = catalog.beginning?.paths === paths ? catalog.beginning.atMs : Infinity;
     if (historyMs === Infinity) this.#dropUnwanted();
     const logs = [...catalog.logs.values()].filter((log) => !log.gone);
-    const survey = new Survey((folder) => watches && this.#watcher.want(folder));
+    const survey = new Survey((folder) => watches && this.#watcher.want(folder), this.#lastNames);
     this.#finder.search(survey, (name) => catalog.hasFamily(name), logs);
     const scan = new Scan(survey, began.elapsed, this.#files, this.#context, this.#candidates);
     await this.#tracker.follow(scan, logs);
@@ -194,6 +195,7 @@ export class FileSource implements Source {
     this.#failures = 0;
     this.#context.trouble('scan', survey.problems[0]);
     this.#isSettled = scan.isSettled;
+    this.#lastNames = scan.isSettled ? survey.matched : survey.names;
     if (watches && scan.isRestful) this.#restful = survey;
     this.#restUntil = clock.elapsed() + SCAN_REST_FACTOR * (clock.elapsed() - began.elapsed);
     if (!this.#isClosed && (watches || !scan.isSettled)) this.#alarm.ringWithin(scan.nextMs);
@@ -223,7 +225,7 @@ export class FileSource implements Source {
   #watch(survey: Survey, watches: boolean): void {
     const watched = new Map<string, Log | 'rescan'>();
     for (const file of survey.files.values()) {
-      const isUndecided = this.#candidates.get(file.inode)?.isPassedOver !== true;
+      const isUndecided = !this.#candidates.get(file.inode)?.passedOverAs;
       if (file.size === 0 ? file.via === 'paths' : isUndecided) watched.set(file.path, 'rescan');
     }
     for (const log of this.#files.catalog.logs.values()) {

@@ -24,6 +24,7 @@ export interface Sighting {
   /** When its whereabouts or its bytes last changed, by the clock that never jumps. */
   since: number;
   wasFound: boolean;
+  wasSeenGrowing?: true;
   /** Its file as the last scan saw it. What readers have seen since does not count: they may not have read it all. */
   scanned?: Found;
   encoding?: TextEncoding;
@@ -98,8 +99,9 @@ export class LogFiles {
   }
 
   see(log: Log, { size, mtimeMs }: { size: number; mtimeMs: number }): void {
-    if (size !== log.size || mtimeMs !== log.mtimeMs)
-      this.sighting(log).since = this.#context.clock.elapsed();
+    const sighting = this.sighting(log);
+    if (size !== log.size || mtimeMs !== log.mtimeMs) sighting.since = this.#context.clock.elapsed();
+    if (size > log.size && sighting.wasFound) sighting.wasSeenGrowing = true;
     log.size = size;
     log.mtimeMs = mtimeMs;
   }
@@ -113,14 +115,19 @@ export class LogFiles {
     });
   }
 
-  /** How long the log has been unchanged: by its mtime or, if that lies in the future, by our own watch. */
+  /** How long the log has been unchanged. Its mtime may be by another clock, so it only tells of what we did not see. */
   quietMs(log: Log): number {
     const { clock } = this.#context;
-    return Math.max(clock.now() - log.mtimeMs, clock.elapsed() - this.sighting(log).since);
+    const { since, wasSeenGrowing } = this.sighting(log);
+    return Math.max(wasSeenGrowing ? 0 : clock.now() - log.mtimeMs, clock.elapsed() - since);
   }
 
   hasWriter(log: Log): boolean {
-    return this.#writers.hasWriter(this.descriptor(log), this.#context.clock.elapsed());
+    return this.#writers.hasWriter(
+      this.descriptor(log),
+      this.#context.clock.elapsed(),
+      this.sighting(log).since,
+    );
   }
 
   /** Opens a file, making sure that it is the one that a scan saw. The caller closes it. */

@@ -12,6 +12,9 @@ export const LOOK_SOON_MS = 15;
 /** A scan can run between the steps of a rotation, so a log is never given up on the word of one. */
 export const SECOND_LOOK_MS = 200;
 
+/** A file that changed this recently may be rotated while a scan decides about it. */
+export const BUSY_MS = 10_000;
+
 /** A rotated or deleted file that stays unchanged this long is taken to be finished, unless a writer has it open. */
 export const ROTATED_QUIET_MS = 2000;
 

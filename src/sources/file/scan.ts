@@ -38,7 +38,7 @@ export class Scan {
   /** Whether it left nothing that time alone could decide. Ask after `tidy`. */
   get isRestful(): boolean {
     const isWaiting = this.nextMs < SCAN_INTERVAL_MS || this.undecided.length > 0;
-    return !isWaiting && [...this.#candidates.values()].every(({ isPassedOver }) => isPassedOver);
+    return !isWaiting && [...this.#candidates.values()].every(({ passedOverAs }) => passedOverAs);
   }
 
   claim(file: Found): void {

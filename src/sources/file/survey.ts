@@ -46,6 +46,8 @@ export class Survey {
   readonly files = new Map<string, Found>();
   /** The paths that `paths` match, whether their files are empty or not. */
   readonly matched = new Set<string>();
+  /** Those, and the ones that were there a moment ago: in the middle of a rotation a new log has no file by its name. */
+  readonly names: Set<string>;
   readonly links = new Set<string>();
   readonly problems: Error[] = [];
   /** Folders and files that could not be looked at, so that nothing may be concluded about them. */
@@ -61,8 +63,9 @@ export class Survey {
   readonly #listed = new Map<string, Stamp | undefined>();
   readonly #beforeListing: (folder: string) => void;
 
-  constructor(beforeListing: (folder: string) => void) {
+  constructor(beforeListing: (folder: string) => void, lastNames: Iterable<string>) {
     this.#beforeListing = beforeListing;
+    this.names = new Set(lastNames);
   }
 
   get folders(): Iterable<string> {
@@ -86,19 +89,21 @@ export class Survey {
   }
 
   #allHold(stamps: ReadonlyMap<string, Stamp | undefined>): boolean {
-    for (const path of stamps.keys()) {
-      const then = stamps.get(path);
-      const now = statSync(path, QUIETLY);
-      if (now?.ino !== then?.ino || now?.size !== then?.size || now?.ctimeMs !== then?.ctimeMs) return false;
-      // Within one tick of a coarse file system's clock, a second change would leave the same time.
-      if (then && Math.abs(this.#beganMs - then.ctimeMs) < COARSEST_TICK_MS) return false;
-    }
+    for (const path of stamps.keys()) if (!this.#holds(path, stamps.get(path))) return false;
     return true;
+  }
+
+  #holds(path: string, then: Stamp | undefined): boolean {
+    const now = statSync(path, QUIETLY);
+    if (now?.ino !== then?.ino || now?.size !== then?.size || now?.ctimeMs !== then?.ctimeMs) return false;
+    // Within one tick of a coarse file system's clock, a second change would leave the same time.
+    return !then || Math.abs(this.#beganMs - then.ctimeMs) >= COARSEST_TICK_MS;
   }
 
   /** Whether a log has been rotated since we looked, so that its file may now hold a later generation than it seems. */
   hasRotatedSince(name: string): boolean {
-    // Each answer costs a listing, so when thousands of logs rotate at once only the first are asked about.
+    if (this.#holds(dirname(name), this.#listed.get(dirname(name)))) return false;
+    // Each other answer costs a listing, so when thousands of logs rotate at once only the first are asked about.
     if (this.#secondLooks++ >= MOST_SECOND_LOOKS) return false;
     const paths = listFolder(dirname(name)).map((entry) => join(dirname(name), entry.name));
     return paths.some(
@@ -146,7 +151,7 @@ export class Survey {
       if (!stats?.isFile()) return;
       const inode = inodeOf(stats, path);
       const { size, mtimeMs, ctimeMs, birthtimeMs: birthMs } = stats;
-      if (via === 'paths') this.matched.add(path);
+      if (via === 'paths') for (const paths of [this.matched, this.names]) paths.add(path);
       if (!this.files.has(inode))
         this.files.set(inode, { path, inode, size, mtimeMs, ctimeMs, birthMs, via, family });
     } catch (cause) {

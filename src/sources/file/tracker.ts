@@ -67,7 +67,7 @@ export class Tracker {
       const nominations = new Nominations(scan.candidates());
       for (const each of displaced) await this.#seek(scan, each, nominations);
     }
-    const newcomers = scan.candidates().filter((candidate) => !candidate.isPassedOver);
+    const newcomers = scan.candidates().filter((candidate) => !candidate.passedOverAs);
     if (newcomers.length === 0 || this.#files.catalog.gone.size === 0) return;
     const nominations = new Nominations(newcomers);
     for (const log of this.#files.catalog.gone) {
@@ -127,7 +127,11 @@ export class Tracker {
     const awaitsCopy = scan.undecided.some(({ path }) => isBeside(path, log.name));
     if (waitMs <= 0 && !awaitsCopy) return this.#giveUp(log, likeness !== undefined);
     const file = scan.survey.files.get(log.inode);
-    if (file && likeness) scan.claim(file);
+    if (file && likeness) {
+      // Its file may prove to hold a new generation, which later ones must not overtake.
+      scan.claim(file);
+      scan.survey.inFlux.add(log.name);
+    }
     if (waitMs > 0) scan.settleIn(Math.min(waitMs, 500));
   }
 

@@ -19,7 +19,8 @@ export class Writers {
   #descriptors = new Map<string, string[]>();
   #listedAt = -Infinity;
 
-  hasWriter(fd: number, elapsedMs: number): boolean {
+  /** `changedAt` is when the file was last seen to change. A list from before then may lack its writer. */
+  hasWriter(fd: number, elapsedMs: number, changedAt: number): boolean {
     const name = ifVisible(() => basename(readlinkSync(`/proc/self/fd/${fd}`)));
     if (name === undefined) return false;
     const { dev, ino } = fstatSync(fd, { bigint: true });
@@ -30,7 +31,7 @@ export class Writers {
       });
     // A writer found before is usually still there, which saves listing every process again.
     if (this.#descriptors.get(name)?.some(writes)) return true;
-    if (elapsedMs - this.#listedAt < FRESH_MS) return false;
+    if (elapsedMs - this.#listedAt < FRESH_MS && this.#listedAt >= changedAt) return false;
     this.#list();
     this.#listedAt = elapsedMs;
     return this.#descriptors.get(name)?.some(writes) ?? false;
