@@ -60,7 +60,7 @@ export class Adopter {
         skipsAll || (via !== 'paths' && ctimeMs <= historyMs && !(isFollowed && via === 'nearness'));
       // The first scan cannot be put off, as it decides what is history.
       if (scan.survey.inFlux.has(name) && historyMs < Infinity) scan.settleIn(LOOK_SOON_MS);
-      else await this.#adoptFamily(scan, name, files, isSkipped);
+      else if (!scan.held.has(name)) await this.#adoptFamily(scan, name, files, isSkipped);
     }
   }
 

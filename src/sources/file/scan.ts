@@ -12,6 +12,8 @@ export class Scan {
   readonly beganAt: number;
   /** Files that nothing can be said of yet, as they are unfinished, or moved or failed while we looked. */
   readonly undecided: Found[] = [];
+  /** The names of families that get no new generation this time, as an earlier one is in doubt. */
+  readonly held = new Set<string>();
   nextMs = SCAN_INTERVAL_MS;
   /** False if a scan soon is sure to decide something that this one could not. */
   isSettled = true;

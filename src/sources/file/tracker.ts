@@ -9,7 +9,7 @@ import type { Log } from './catalog.ts';
 import type { Finder } from './finder.ts';
 import type { Found } from './survey.ts';
 import { isRotated, lengthOf, type LogFiles } from './log-files.ts';
-import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, SECOND_LOOK_MS } from './patience.ts';
+import { LOOK_AGAIN_MS, LOOK_SOON_MS, ROTATED_QUIET_MS, SECOND_LOOK_MS } from './patience.ts';
 import { couldBeEarlierCopy, isSameFile, Nominations } from './relocation.ts';
 import type { Scan } from './scan.ts';
 
@@ -125,14 +125,14 @@ export class Tracker {
     // A long scan has only old news: its copy may have been made since the folder was listed.
     const waitMs = wasDetached ? 0 : patienceMs - (scan.beganAt - this.#files.sighting(log).since);
     const awaitsCopy = scan.undecided.some(({ path }) => isBeside(path, log.name));
-    if (waitMs <= 0 && !awaitsCopy) return this.#giveUp(log, likeness !== undefined);
+    // A listing that was made while its family was being renamed may have missed it.
+    const isInFlux = scan.survey.inFlux.has(log.name);
+    if (waitMs <= 0 && !awaitsCopy && !isInFlux) return this.#giveUp(log, likeness !== undefined);
     const file = scan.survey.files.get(log.inode);
-    if (file && likeness) {
-      // Its file may prove to hold a new generation, which later ones must not overtake.
-      scan.claim(file);
-      scan.survey.inFlux.add(log.name);
-    }
-    if (waitMs > 0) scan.settleIn(Math.min(waitMs, 500));
+    if (file && likeness) scan.claim(file);
+    // Its file may prove to hold a new generation, which later ones must not overtake.
+    if (file && likeness && waitMs > 0) scan.held.add(log.name);
+    if (waitMs > 0 || isInFlux) scan.settleIn(Math.min(Math.max(waitMs, LOOK_SOON_MS), 500));
   }
 
   /** The unclaimed file that has the log's bytes: all of them if possible, else an earlier copy of them. */
