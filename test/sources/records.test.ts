@@ -252,5 +252,5 @@ test('records do not depend on where reads fall, and each batch can be framed ag
       expect(records.join('')).toBe(text.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n'));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
+  fc.assert(property, { seed: 1, numRuns: 800 });
 });

@@ -32,19 +32,32 @@ export interface Inventory {
   readonly missing: readonly string[];
 }
 
-/** The ledger learns of an archive plan's steps only after they are done, so they are looked up on disk. */
-function catchUp(ledger: Ledger): void {
+interface CaughtUp {
+  readonly ledger: Ledger;
+  /** Rolled files whose archives are made, and that may not be deleted yet. */
+  readonly leftovers: ReadonlySet<string>;
+  /** Changes with every file that is begun, rolled, moved or archived. */
+  readonly shape: string;
+}
+
+/** The journal learns of an archive plan's steps only after they are done, so they are looked up on disk. */
+function catchUp(stateDir: string): CaughtUp {
+  const leftovers = new Set<string>();
+  const ledger = readLedger(stateDir);
   const { moves = [], placements = [] } = ledger.plan ?? {};
   const inodeOf = (stamp: string): string | undefined => stamp.split(':')[0];
   const isDone = moves.map(({ from, stamp }) => String(statOf(from)?.ino) !== inodeOf(stamp));
   ledger.apply({ moved: moves.filter((_, index) => isDone[index]) });
-  if (moves.length > 0) return;
-  for (const { id, to } of placements) {
+  for (const { id, to } of moves.length > 0 ? [] : placements) {
     if (to === undefined || !isTaken(to)) continue;
+    const { stagedPath } = ledger.files.get(id)!.roll!;
+    if (stagedPath !== to) leftovers.add(stagedPath);
     ledger.files.delete(id);
     // Its checksum is not recorded yet, which a length of -1 stands for.
     ledger.archives.set(to, { id, checksum: 0, length: -1 });
   }
+  const files = [...ledger.files.values()].map(({ id, roll }) => [id, roll]);
+  return { ledger, leftovers, shape: JSON.stringify([ledger.nextId, moves, isDone, placements, files]) };
 }
 
 /** The ledger's paths have their links resolved. A link there now was put in a file's place, and could lead anywhere. */
@@ -53,10 +66,10 @@ function plainFileAt(path: string): Stats | undefined {
   return stats?.isFile() ? stats : undefined;
 }
 
-function list({ naming, retention, options }: Settings, ledger: Ledger): Inventory {
-  catchUp(ledger);
+function list({ naming, retention, options }: Settings, { ledger, leftovers }: CaughtUp): Inventory {
   const names = options.filePattern === undefined ? [] : [...namesOnDisk(naming)];
-  const pieces: Piece[] = oldestFirst(names, ledger, retention.numbering === 'min').map(
+  const archives = names.filter(({ path }) => !leftovers.has(path));
+  const pieces: Piece[] = oldestFirst(archives, ledger, retention.numbering === 'min').map(
     ({ path, name, stamp }) => {
       const record = ledger.archives.get(path);
       const stats = plainFileAt(path);
@@ -111,17 +124,12 @@ function list({ naming, retention, options }: Settings, ledger: Ledger): Invento
   return { pieces, missing };
 }
 
-function shapeOf({ nextId, plan, files }: Ledger): string {
-  return JSON.stringify([nextId, plan, [...files.values()].map(({ id, roll }) => [id, roll])]);
-}
-
-/** Lists again until no roll has come between the journal and the folder. */
+/** Lists again until no roll or archive has come between the journal and the folder. */
 export async function takeInventory(settings: Settings, stateDir: string): Promise<Inventory> {
   for (;;) {
-    const ledger = readLedger(stateDir);
-    const shape = shapeOf(ledger);
-    const inventory = list(settings, ledger);
-    if (shapeOf(readLedger(stateDir)) === shape) return inventory;
+    const before = catchUp(stateDir);
+    const inventory = list(settings, before);
+    if (catchUp(stateDir).shape === before.shape) return inventory;
     await sleep(5);
   }
 }

@@ -160,7 +160,6 @@ export class Tail {
     for (const [key, cursor] of this.#cursors) {
       if (keys.has(key)) continue;
       // Retention has taken it, or the appender has taken the same file anew.
-
       const heir = pieces.find(
         (piece) => piece.inode === cursor.open?.piece.inode && !this.#cursors.has(piece.key),
       );
