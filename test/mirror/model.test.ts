@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.ts';
+import { until } from '../support/workspace.ts';
 import { history } from './history.ts';
 import { openMirror, quickClock } from './support.ts';
 
@@ -22,7 +23,8 @@ test.for(Array.from({ length: SEEDS }, (_, at) => at + 1))(
       if (random.chance(odds)) await sync();
       if (random.chance(0.1)) await forward();
     }
-    expect(await syncAndForward()).toBe(written.join(''));
+    // A run stays only so long to see a rotation through, which by this clock is a few milliseconds.
+    await until(async () => expect(await syncAndForward()).toBe(written.join('')));
     for (const name of space.names('logs'))
       expect(
         readFileSync(space.path(`repo/web/${name}`)).equals(readFileSync(space.path(`logs/${name}`))),

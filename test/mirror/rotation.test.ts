@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { startSshd } from '../support/hosts.ts';
-import { lines } from '../support/workspace.ts';
-import { openMirror, repositorySpace, timeless } from './support.ts';
+import { lines, until } from '../support/workspace.ts';
+import { openMirror, quickClock, repositorySpace, timeless } from './support.ts';
 
 const BANNER = lines('banner', 1, 200);
 
@@ -242,6 +242,21 @@ test.for([3, 200])('generations of %i lines that begin with holes are told apart
     writer.write(lines('a', from, to), Buffer.byteLength(lines('a', 1, from - 1)));
   }
   expect(await syncAndForward()).toBe(lines('a', 1, 4 * count));
+});
+
+test('a log that was known by its banner, and then found in its archive, is not taken for the next', async () => {
+  const { space, sync, syncAndForward } = await openMirror(
+    {},
+    { clock: Object.assign(quickClock(500), { now: Date.now }) },
+  );
+  const [first, second] = [`banner\n${lines('a', 1, 3)}`, `banner\n${lines('b', 1, 9)}`];
+  space.write('logs/app.log', 'banner\n');
+  await sync();
+  space.write('logs/app.log.1.gz', gzipSync(first));
+  space.write('logs/app.log', '');
+  await until(async () => expect(await syncAndForward()).toBe(first));
+  space.write('logs/app.log', second);
+  await until(async () => expect(await syncAndForward()).toBe(first + second));
 });
 
 test('a log that is begun and rotated between two runs loses nothing to the filter', async () => {

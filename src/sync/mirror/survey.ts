@@ -1,6 +1,6 @@
 // Works out from a listing what has become of each generation, and which files are new. It changes nothing.
 import { SHORTEST_HEAD_BYTES } from '../../identity/proof.ts';
-import { type Generation, isGone } from '../../repository/generation.ts';
+import { type Generation, isGone, textOf } from '../../repository/generation.ts';
 import { isWithin } from '../../transports/names.ts';
 import type { ListedFile, Listing } from '../../transports/transport.ts';
 import { Admission } from './admission.ts';
@@ -101,6 +101,13 @@ class Survey {
     return true;
   }
 
+  /** More of its log has turned up elsewhere, so a file that only begins as it did, with a banner say, is not it. */
+  #isOutdone(gone: Generation): boolean {
+    const { log } = gone;
+    const members = log === undefined ? [] : this.#visit.session.repository.inventory.holding(log);
+    return members.some((each) => textOf(each).offset > textOf(gone).offset);
+  }
+
   #doubt({ id, path }: Generation): void {
     this.#findings.doubtful.add(id);
     this.#unclaimed.delete(path);
@@ -141,7 +148,8 @@ class Survey {
     const inPlace = [...this.#seen.keys()];
     const oldestMs = missing.reduce((oldest, { mtimeMs }) => Math.min(oldest, mtimeMs), Infinity);
     const likely = open().filter((file) => file.mtimeMs >= oldestMs || isWanted(file));
-    this.#claim(await matcher.findMoved(likely, [...this.#known.filter(isGone), ...missing]));
+    const gone = this.#known.filter((each) => isGone(each) && !this.#isOutdone(each));
+    this.#claim(await matcher.findMoved(likely, [...gone, ...missing]));
     for (const each of shrunk)
       if (!this.#seen.has(each) && !this.#visit.patience.hasLasted(each.id, SHRUNK_MS)) this.#doubt(each);
 
