@@ -6,8 +6,8 @@ import * as kit from '#built/bench-kit.js';
 import { configFor } from './contestants/skidway.js';
 
 const LATENCY_SECONDS = 10;
-/** V8 gives back the memory of a start some eight seconds after it. */
-const SETTLE_SECONDS = 12;
+/** V8 collects the garbage of a start and a backlog twice, up to twenty seconds later, and then no more. */
+const SETTLE_SECONDS = 30;
 const REST_SECONDS = 20;
 
 function setUp(folder) {
