@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { lines } from '../support/workspace.ts';
 
 /** Each `yield` is a moment at which the mirror may look. */
-export function* history(space, random, written) {
+export function* history(space, random, written, tagOf = (round) => `round${round}`) {
   let rotated = [];
   function* inTwo(name, content) {
     const bytes = Buffer.from(content);
@@ -13,7 +13,7 @@ export function* history(space, random, written) {
   }
   for (let round = 0; round < 5; round++) {
     const count = random.pick([1, 3, 150]);
-    written.push(lines(`round${round}`, 1, count));
+    written.push(lines(tagOf(round), 1, count));
     yield* inTwo('logs/app.log', written.at(-1));
     if (random.chance(0.2)) continue;
     for (const [number, suffix] of rotated)

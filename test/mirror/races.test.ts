@@ -2,7 +2,7 @@
 import { gzipSync } from 'node:zlib';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { seeded } from '../support/random.ts';
-import { lines } from '../support/workspace.ts';
+import { lines, until } from '../support/workspace.ts';
 import { history } from './history.ts';
 import { openMirror, quickClock } from './support.ts';
 
@@ -112,6 +112,39 @@ test('files that move at every listing are not taken for vanished', async () => 
   source.beforeRead = (_, requests) => (number > 1 || requests.some(({ to }) => to > 1024)) && shift();
   await syncAndForward();
   expect([await syncAndForward(), messages('source-vanished')]).toEqual([lines('a', 1) + lines('b', 1), []]);
+});
+
+test('a rotated file that is compressed before its first read is not taken for vanished', async () => {
+  const { space, syncAndForward, messages } = await openMirror();
+  space.write('logs/app.log', '');
+  await syncAndForward();
+  space.write('logs/app.log.1', lines('a', 1, 3));
+  space.write('logs/app.log.1.gz', gzipSync(lines('a', 1, 3)));
+  const finish = once(() => space.remove('logs/app.log.1'));
+  source.beforeRead = (_, requests) => requests.some(({ to }) => to > 1024) && finish();
+  await syncAndForward();
+  expect([await syncAndForward(), messages('source-vanished')]).toEqual([lines('a', 1, 3), []]);
+});
+
+test.for([
+  ['for one listing', true],
+  ['until it is given up', false],
+])('an archive that is hidden %s while only its header is copied is forwarded once', async ([, isBrief]) => {
+  const { space, sync, syncAndForward, messages } = await openMirror({}, { clock: quickClock(5) });
+  const archive = gzipSync(lines('a', 1, 100));
+  space.write('logs/app.log', '');
+  space.write('logs/app.log.1', lines('a', 1, 100));
+  space.write('logs/app.log.1.gz', archive.subarray(0, 5));
+  await syncAndForward();
+  space.append('logs/app.log.1.gz', archive.subarray(5));
+  space.remove('logs/app.log.1');
+  space.rename('logs/app.log.1.gz', 'away');
+  const damage = () => messages('source-truncated');
+  if (!isBrief) await until(() => sync().then(() => expect(damage()).toHaveLength(1)));
+  source.inListing = once(() => space.rename('away', 'logs/app.log.2.gz'));
+  await sync();
+  expect(await syncAndForward()).toBe(lines('a', 1, 100));
+  expect(damage()).toHaveLength(isBrief ? 0 : 1);
 });
 
 test.for(Array.from({ length: SEEDS }, (_, at) => at + 1))(

@@ -113,7 +113,10 @@ async function agrees(proof: Proof, content: Content & { close(): void }): Promi
 /** The proof of a gzipped file's text; or undefined while it is unfinished, and may yet be finished. */
 async function measure(visit: Scene, file: Generation): Promise<Proof | undefined> {
   const { repository, context } = visit.session;
-  const isOver = isGone(file) || context.clock.now() - file.changedAt >= UNFINISHED_GZIP_MS;
+  // One listing can miss a file that is being renamed.
+  const isOver = isGone(file)
+    ? file.isFinished || visit.patience.hasLasted(`gone ${file.id}`, SECOND_LOOK_MS)
+    : context.clock.now() - file.changedAt >= UNFINISHED_GZIP_MS;
   if (file.isStuck && !isOver) return undefined;
   const fd = await openCopy(context.disk, repository.root, file);
   if (fd === undefined) return undefined;

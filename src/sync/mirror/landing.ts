@@ -43,6 +43,8 @@ export function progressOf(
   const head = readAt(disk, fd, 0, Math.min(end, HEAD_BYTES));
   const tail = readAt(disk, fd, Math.max(end - TAIL_BYTES, 0), Math.min(end, TAIL_BYTES));
   const isGzip = compressionOf(head) === 'gzip';
+  // A gzipped file that was judged before any of its text had come is judged again.
+  const hadText = before.isGzip && before.inflated?.offset !== 0;
   return {
     length,
     proof: proofFrom(head, tail, end),
@@ -51,7 +53,7 @@ export function progressOf(
     isStuck: undefined,
     isFinished: undefined,
     isAnnounced: undefined,
-    ...(isGzip && { isGzip, inflated: undefined, log: before.isGzip ? before.log : undefined }),
+    ...(isGzip && { isGzip, inflated: undefined, log: hadText ? before.log : undefined }),
   };
 }
 

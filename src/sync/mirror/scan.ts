@@ -9,6 +9,7 @@ import type { Force } from '../task.ts';
 import { compareCopies } from './checksums.ts';
 import { findEchoes, reopened } from './echoes.ts';
 import { noteEndings } from './endings.ts';
+import { withoutGz } from './families.ts';
 import { fetchAll } from './fetch.ts';
 import { releaseHolds } from './holds.ts';
 import { SECOND_LOOK_MS } from './patience.ts';
@@ -107,10 +108,11 @@ function record(visit: Visit, { changed, dropped, listedAt, isThorough }: Look):
   if (known?.path !== visit.record.path || known.node !== visit.record.node)
     visit.note({ beganAt: known?.beganAt ?? listedAt, checkedAt: known?.checkedAt ?? listedAt });
   const families = new Set(dropped.length > 0 ? changed.map(({ name }) => name) : []);
-  for (const { stored, size, name, path, isStuck } of dropped) {
+  for (const blank of dropped) {
+    const { stored, size, name, path, isStuck } = blank;
     // Where no copy could be made, someone may have put one by hand.
     if (stored !== undefined && !isStuck) repository.remove(stored);
-    if (size > 0 && !families.has(name))
+    if (size > 0 && !families.has(name) && !inventory.family(familyOf(blank)).some(isGzipOf(blank)))
       context.report(
         'source-vanished',
         `${visit.describe(path)} went before any of its ${formatSize(size)} had been copied.`,
@@ -130,6 +132,11 @@ function record(visit: Visit, { changed, dropped, listedAt, isThorough }: Look):
   });
   if (isStale) visit.note({ listedAt });
 }
+
+const isGzipOf =
+  (plain: Generation) =>
+  (each: Generation): boolean =>
+    each.path !== plain.path && withoutGz(each.path) === plain.path && !isGone(each);
 
 /** A family outlives its only file, even a blank one: that may be between two names, and its rotations are wanted. */
 function traceOf(blank: Generation, goneAt: number): Generation {
