@@ -6,6 +6,7 @@ import type { Config } from '../config/schema.ts';
 import type { RecordTrace, StepTrace } from '../flows/trace.ts';
 import { TextEncoding } from '../framing/encoding.ts';
 import { Framer } from '../framing/framer.ts';
+import { misreadingOf } from '../framing/misreading.ts';
 import { lineEnds } from '../framing/kernel/index.ts';
 import { jsonOf } from '../layout/entry.ts';
 import { firstRecords } from '../pipeline/sample.ts';
@@ -54,11 +55,10 @@ async function givenSample(config: Config, input: string, lines: number): Promis
     const options = fileSources.get(source);
     const encoding = new TextEncoding(options?.encoding ?? 'utf-8', bytes);
     const framer = new Framer(options ?? { maxRecordSize: MAX_INPUT_BYTES });
-    const framed = framer.frame(
-      Buffer.from(bytes.subarray(encoding.markLength)),
-      encoding,
-      complete ? 'everything' : 'record',
-    );
+    const text = Buffer.from(bytes.subarray(encoding.markLength));
+    const misreading = misreadingOf(text, encoding);
+    if (misreading) console.error(`Warning: ${path} ${misreading}`);
+    const framed = framer.frame(text, encoding, complete ? 'everything' : 'record');
     return [
       firstRecords({ ...framed, origin: { source, host: hostname(), path, file: basename(path) } }, lines),
     ];

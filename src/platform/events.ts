@@ -12,6 +12,7 @@ export const EVENT_LEVELS = {
   resumed: 'info',
   'state-adopted': 'info',
   unparsed: 'warn',
+  misread: 'warn',
   'record-split': 'warn',
   'hole-skipped': 'warn',
   'route-overflow': 'warn',

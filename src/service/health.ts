@@ -19,6 +19,7 @@ export interface ComponentHealth {
 /** These can come with every batch, so each is logged at most this often. All are counted. */
 const FREQUENT = new Set<EventName>([
   'unparsed',
+  'misread',
   'record-split',
   'hole-skipped',
   'route-overflow',

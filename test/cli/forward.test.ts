@@ -48,6 +48,16 @@ test('- reads standard input to its end, and each run adds its own', async () =>
   expect(space.output()).toBe(`${lines('a', 1, 500)}no end\n${lines('a', 1, 500)}`);
 });
 
+test('standard input in UTF-16 is named as such, also by a preview', async () => {
+  const space = new Workspace();
+  const input = Buffer.from('hello\r\n', 'utf16le');
+  const { stderr } = await skidway(space, ['forward', '-', ...OUTPUT], input);
+  expect(stderr).toContain('Standard input looks like utf-16le');
+  await skidway(space, ['init']);
+  const preview = await skidway(space, ['preview', '--input', '-'], input);
+  expect(preview.stderr).toContain('stdin looks like utf-16le');
+});
+
 test('F18: what was read from standard input survives a kill, and is not joined to the next input', async () => {
   const space = new Workspace();
   const args = ['forward', '-', ...OUTPUT, '--state-dir', 'state'];

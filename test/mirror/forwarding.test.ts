@@ -66,6 +66,13 @@ test.for([
   expect(space.read('out/app.log') === expected, space.read('out/app.log').slice(0, 99)).toBe(true);
 });
 
+test('lines that end in CR alone are named as the cause of the wait', async () => {
+  const { space, syncAndForward, messages } = await openMirror();
+  space.write('logs/app.log', 'one\rtwo\rthree\r');
+  await syncAndForward();
+  expect(messages('misread')[0]).toContain('app.log seems to end its lines with CR alone');
+});
+
 test('multiline joins a stack trace', async () => {
   const { space, syncAndForward } = await openMirror({
     source: { multiline: { start: '^\\S' } },

@@ -11,7 +11,7 @@ const SEEDS = Number(process.env.SEEDS ?? 8);
 const SEEDED = Array.from({ length: SEEDS }, (_, at) => at + 1);
 
 /** `play` has the history happen, with runs in it. */
-async function check(seed, play) {
+async function expectFaithful(seed, play) {
   const [random, written] = [seeded(seed), []];
   // Waits pass quickly within a run. The writer stands still meanwhile, and must not be taken to have given up.
   const clock = Object.assign(quickClock(500), { now: Date.now });
@@ -32,7 +32,7 @@ async function check(seed, play) {
 }
 
 test.for(SEEDED)('seed %i: every line once and in order, with runs between the steps', (seed) =>
-  check(seed, async ({ space, sync, forward }, random, written) => {
+  expectFaithful(seed, async ({ space, sync, forward }, random, written) => {
     const odds = random.pick([0.1, 0.4, 0.9]);
     for (const _ of history(space, random, written)) {
       if (random.chance(odds)) await sync();
@@ -42,7 +42,7 @@ test.for(SEEDED)('seed %i: every line once and in order, with runs between the s
 );
 
 test.for(SEEDED)('seed %i: the same, with steps between the system calls of a run', (seed) =>
-  check(seed, async ({ space, sync, forward }, random, written) => {
+  expectFaithful(seed, async ({ space, sync, forward }, random, written) => {
     // Generations are told apart by their bytes, and here one may have been seen only as far as its first.
     const steps = history(space, random, written, (round) => `${round}round`);
     const writer = { isDone: false };

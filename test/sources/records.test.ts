@@ -124,7 +124,20 @@ describe('F13: encodings', () => {
     ['UTF-16BE with a mark, whatever is configured', Buffer.from(wide).swap16(), { encoding: 'latin1' }],
     ['UTF-16LE with no mark', wide.subarray(2), { encoding: 'UTF-16LE' }],
   ])('%s', async ([, content, source]) => {
-    expect((await forwarded(content, source, '%m%n')).text === text.replaceAll('\r', '')).toBe(true);
+    const { text: output, run } = await forwarded(content, source, '%m%n');
+    expect([output === text.replaceAll('\r', ''), run.warnings()]).toEqual([true, []]);
+  });
+
+  test.for([
+    ['UTF-16LE with no mark', Buffer.from('hello\n', 'utf16le'), '`encoding: utf-16le`'],
+    ['UTF-16BE with no mark', Buffer.from('hello\n', 'utf16le').swap16(), '`encoding: utf-16be`'],
+    ['CR alone', 'one\rtwo\rthree\r', 'CR alone'],
+    ['CR alone in UTF-16', Buffer.from('\uFEFFone\rtwo\rthree\r', 'utf16le'), 'CR alone'],
+  ])('%s is named as the cause of odd records', async ([, content, cause]) => {
+    const { run } = await forwarded(content, { partialLineWait: '10ms' });
+    const { message } = run.events.find(({ name }) => name === 'misread');
+    expect(message).toContain('logs/a.log ');
+    expect(message).toContain(cause);
   });
 
   test('legacy code pages', async () => {

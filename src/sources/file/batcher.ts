@@ -2,6 +2,7 @@ import { fstatSync, type Stats } from 'node:fs';
 import type { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
 import { controlsIn } from '../../framing/kernel/index.ts';
+import { misreadingOf } from '../../framing/misreading.ts';
 import { compare, proofAt, TAIL_BYTES, withoutFinalZeros } from '../../identity/proof.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
@@ -86,6 +87,8 @@ export class Batcher {
         : Buffer.allocUnsafeSlow(Math.min(last.length * 8, this.#framer.mostBytes + block.length));
     for (let buffer = early ?? block; ; buffer = larger(buffer)) {
       const { before, bytes, after, hasCr } = await this.#read(log, content, from, buffer, encoding);
+      const misreading = from === encoding.markLength && misreadingOf(bytes, encoding);
+      if (misreading) this.#context.report('misread', `${log.path} ${misreading}`);
       if (typeof after === 'object' && bytes.length === 0) {
         this.#context.report(
           'hole-skipped',

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import type { Readable } from 'node:stream';
 import { TextEncoding } from '../../framing/encoding.ts';
 import { Framer } from '../../framing/framer.ts';
+import { misreadingOf } from '../../framing/misreading.ts';
 import type { Batch, Range, Records } from '../../pipeline/batch.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { type Segment, Spool } from '../../pipeline/spool.ts';
@@ -144,7 +145,12 @@ export class StdinSource implements Source {
     ) {
       let bytes = this.#spool.read(segment, buffer, from);
       const isAtEnd = bytes.length < buffer.length;
-      if (from === 0) bytes = bytes.subarray((from = new TextEncoding('utf-8', bytes).markLength));
+      if (from === 0) {
+        from = new TextEncoding('utf-8', bytes).markLength;
+        bytes = bytes.subarray(from);
+        const misreading = misreadingOf(bytes, UTF8);
+        if (misreading) this.#context.report('misread', `Standard input ${misreading}`);
+      }
       const framed = this.#framer.frame(
         bytes,
         UTF8,

@@ -1,6 +1,7 @@
 // Cuts the next batch from a log.
 import { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
+import { misreadingOf } from '../../framing/misreading.ts';
 import { compressionOf, type Readable } from '../../identity/content.ts';
 import { hasZeros, isHole, zeroRuns } from '../../identity/holes.ts';
 import { HEAD_BYTES } from '../../identity/proof.ts';
@@ -68,6 +69,8 @@ export class Cutter {
       const window = await text.read(buffer.subarray(0, wanted), start);
       if (window.length < wanted) throw new Error('it is shorter than it was');
       const [before, all] = [window.subarray(0, from - start), window.subarray(from - start)];
+      const misreading = from === encoding.markLength && misreadingOf(all, encoding);
+      if (misreading) this.#context.report('misread', `${path} ${misreading}`);
       // A line that went out unfinished may get its end later. That is no empty record.
       const lateEnd = encoding.lineBreakAt(all, 0);
       if (lateEnd > 0 && before.some(Boolean) && encoding.lineEndBefore(before, before.length) === 0)

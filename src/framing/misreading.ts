@@ -1,0 +1,19 @@
+import type { TextEncoding } from './encoding.ts';
+
+const SAMPLE_BYTES = 4096;
+/** Four characters of UTF-16 from the start of Unicode, as a single-byte encoding shows them. */
+const WIDE_STARTS = { 'utf-16le': /^(?:[^\0]\0){4}/, 'utf-16be': /^(?:\0[^\0]){4}/ };
+
+/**
+ * Why a text that starts with these bytes will not be split into the lines that its writer meant, as the rest of a
+ * sentence about it. It is only said: to act on a guess would garble the texts that it is wrong about.
+ */
+export function misreadingOf(start: Buffer, encoding: TextEncoding): string | undefined {
+  const first = start.toString('latin1', 0, 8);
+  const [wide] = Object.entries(WIDE_STARTS).find(([, pattern]) => pattern.test(first)) ?? [];
+  if (wide && encoding.unit === 1)
+    return `looks like ${wide} but is not read so, which garbles its lines. Convert it to UTF-8, or read it from a file with \`encoding: ${wide}\`.`;
+  const text = encoding.toUtf8(start.subarray(0, SAMPLE_BYTES));
+  if (text.includes('\n') || text.indexOf('\r') === text.lastIndexOf('\r')) return undefined;
+  return "seems to end its lines with CR alone, so they are read as one. Have them end in LF or CRLF, as `tr '\\r' '\\n'` does.";
+}
