@@ -17,9 +17,11 @@ const PROBED = ['api/status', 'metrics', 'api/config', 'healthz'];
 const PROBE_INTERVAL_MS = 250;
 /** A browser goes on compiling and collecting for a while after a page has loaded. */
 const SETTLE_MS = 1500;
+/** The page asks for news this often. A copy is shorter, so the runs start at evenly spread points of that period. */
+const POLL_MS = 3000;
 
 const { values: options } = parseArgs({
-  options: { runs: { type: 'string', default: '9' }, scale: { type: 'string', default: '1' } },
+  options: { runs: { type: 'string', default: '20' }, scale: { type: 'string', default: '1' } },
 });
 const input = corpus('text', Number(options.scale));
 const browser = await launchChromium(
@@ -71,7 +73,7 @@ async function openConsole(service, folder) {
 }
 
 /** The clock runs from when the corpus appears in a running service's source until its last byte is in the output. */
-async function measure(arm, folder) {
+async function measure(arm, folder, phase) {
   mkdirSync(join(folder, 'in'), { recursive: true });
   const config = configFor(join(folder, 'in'), {
     filePattern: 'out/app-%i.log',
@@ -81,7 +83,7 @@ async function measure(arm, folder) {
   await kit.withService(kit.runCommand(folder, { ...config, console: arm.console }), async (service) => {
     await service.until('the start', () => logOf(folder).includes('Started'));
     const url = arm.console && (await openConsole(service, folder));
-    await sleep(SETTLE_MS);
+    await sleep(SETTLE_MS + phase * POLL_MS);
     const memory = freshMemory(folder, input.bytes);
     const [startMs, cpuBefore] = [performance.now(), kit.cpuSecondsOf(service.pid, 'own')];
     let isDone = false;
@@ -110,18 +112,21 @@ const scratch = mkdtempSync(join(CACHE, 'console-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 warm(input.files);
 for (let round = 0; round < Number(options.runs); round++)
-  for (const arm of round % 2 === 0 ? ARMS : ARMS.toReversed()) await measure(arm, join(scratch, 'run'));
+  for (const arm of round % 2 === 0 ? ARMS : ARMS.toReversed())
+    await measure(arm, join(scratch, 'run'), round / Number(options.runs));
 await browser.close();
 
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round((values.length - 1) * share)];
-const [alone, watched] = ARMS.map(({ speeds }) => quantile(speeds, 0.5));
+// A median would leave out the runs that met a poll.
+const overall = (speeds) => speeds.length / speeds.reduce((sum, speed) => sum + 1 / speed, 0);
+const [alone, watched] = ARMS.map(({ speeds }) => overall(speeds));
 const { answersMs } = ARMS[1];
 console.log(
   table(
-    ['Copy', 'MB/s (median)', 'Range', 'CPU seconds'],
+    ['Copy', 'MB/s', 'Range', 'CPU seconds'],
     ARMS.map(({ name, speeds, cpuSeconds }) => [
       name,
-      quantile(speeds, 0.5).toFixed(0),
+      overall(speeds).toFixed(0),
       `${quantile(speeds, 0).toFixed(0)} to ${quantile(speeds, 1).toFixed(0)}`,
       quantile(cpuSeconds, 0.5).toFixed(2),
     ]),
