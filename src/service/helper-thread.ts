@@ -7,6 +7,16 @@ import { asBuffer, serve } from '../platform/rpc.ts';
 
 const renderers = new Map<number, Promise<Renderer>>();
 
+/** Puts `ends` last in the shared `scratch`, if they fit behind `bytes`. A copy that is sent waits long to be collected. */
+function placedIn(scratch: Uint8Array, ends: Uint32Array, bytes: Buffer): Uint32Array {
+  const start = (scratch.byteOffset + scratch.length - ends.byteLength) & ~3;
+  const taken = bytes.buffer === scratch.buffer ? bytes.byteOffset + bytes.length : 0;
+  if (start < Math.max(scratch.byteOffset, taken)) return ends;
+  const shared = new Uint32Array(scratch.buffer, start, ends.length);
+  shared.set(ends);
+  return shared;
+}
+
 const api = {
   async prepare(id: number, recipe: Recipe): Promise<void> {
     const compiling = import('../flows/recipe.ts').then(({ compileRecipe }) => compileRecipe(recipe));
@@ -16,7 +26,12 @@ const api = {
 
   async render(id: number, records: Records, arrivalMs: number, scratch: Uint8Array): Promise<Rendered> {
     const renderer = await renderers.get(id)!;
-    return renderer.render({ ...records, bytes: asBuffer(records.bytes) }, arrivalMs, asBuffer(scratch));
+    const rendered = renderer.render(
+      { ...records, bytes: asBuffer(records.bytes) },
+      arrivalMs,
+      asBuffer(scratch),
+    );
+    return { ...rendered, ends: rendered.ends && placedIn(scratch, rendered.ends, rendered.bytes) };
   },
 };
 
