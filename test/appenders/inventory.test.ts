@@ -1,4 +1,6 @@
+import { cpSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { readLedger } from '../../src/appenders/file/ledger.ts';
 import { takeInventory } from '../../src/appenders/file/reading/inventory.ts';
 import { settingsOf } from '../../src/appenders/file/settings.ts';
 import { systemDisk } from '../../src/platform/disk.ts';
@@ -30,6 +32,52 @@ test.for([{}, { fileName: undefined }])(
         pieces.map(({ key }) => key),
         `after ${looks} looks`,
       ).toEqual(['1', '2']);
+    }
+  },
+);
+
+/** What the writer does about the files that the journal has promised, one system call at a time. */
+function* carryingOut({ files }, inodes) {
+  for (const { id, path, roll } of files.values()) {
+    writeFileSync(path, '');
+    yield inodes.push([String(id), statSync(path).ino]);
+    if (roll) yield renameSync(path, roll.stagedPath);
+  }
+}
+
+test.for([{}, { fileName: undefined }])(
+  'a listing made while a batch rolls many files leaves no gap, and takes no file for another, %o',
+  async (naming) => {
+    const [space, config] = [new Workspace(), configWith({ ...rolling(1, '.gz'), ...naming })];
+    const stateDir = space.path('promised');
+    space.write('logs/app.log', each('abcd'));
+    const write = (fd, bytes, position) => {
+      if (String(bytes) === 'a\n')
+        cpSync(space.path('.skidway/appenders/archive.main'), stateDir, { recursive: true });
+      return systemDisk.write(fd, bytes, position);
+    };
+    await runOnce(space, config, { disk: { ...systemDisk, write } });
+    const { forwarders } = await parsed(space, config);
+    const settings = settingsOf(forwarders.archive.appenders.main, space.root, undefined);
+    const ledger = readLedger(stateDir);
+    expect(ledger.files.size).toBeGreaterThanOrEqual(4);
+
+    for (const [before, during] of [0, 1, 2, 3].flatMap((done) => [1, 2, 3, 9].map((more) => [done, more]))) {
+      for (let [looks, hasActed] = [0, true]; hasActed; looks++) {
+        for (const name of space.names()) rmSync(space.path(`out/${name}`));
+        const inodes = [];
+        const steps = carryingOut(ledger, inodes);
+        const take = (count) => Array.from({ length: count }, () => steps.next());
+        take(before);
+        afterLooks(looks, () => take(during));
+        const { pieces } = await takeInventory(settings, stateDir);
+        hasActed = !cancel();
+        expect(
+          pieces.map(({ key, inode }) => [key, inode]),
+          `${before} steps before, and ${during} after ${looks} looks`,
+        ).toEqual(inodes.slice(0, pieces.length));
+        if (!hasActed) expect(pieces).toHaveLength(inodes.length);
+      }
     }
   },
 );

@@ -66,6 +66,33 @@ function plainFileAt(path: string): Stats | undefined {
   return stats?.isFile() ? stats : undefined;
 }
 
+/**
+ * The journal runs ahead of the disk, and the writer catches up while we look. So a slot ends at the file that the
+ * writer is first seen to be at: what came after it would leave a gap, or be another file under the same path.
+ */
+function* unarchived({ files }: Ledger): Generator<Piece> {
+  const endedSlots = new Set<string>();
+  for (const file of files.values()) {
+    const { id, slot, route, roll, sealed, foundLength } = file;
+    if (endedSlots.has(slot)) continue;
+    const path = sealed ? roll!.stagedPath : locate(file);
+    const stats = plainFileAt(path);
+    if (!sealed && (!stats || path !== roll?.stagedPath)) endedSlots.add(slot);
+    if (!stats || (!sealed && path !== locate(file))) continue;
+    const state = sealed ? 'finished' : roll ? 'rolled' : 'writing';
+    yield {
+      key: String(id),
+      route,
+      path,
+      inode: stats.ino,
+      mtimeMs: undefined,
+      compression: '',
+      state,
+      foundLength,
+    };
+  }
+}
+
 function list({ naming, retention, options }: Settings, { ledger, leftovers }: CaughtUp): Inventory {
   const names = options.filePattern === undefined ? [] : [...namesOnDisk(naming)];
   const archives = names.filter(({ path }) => !leftovers.has(path));
@@ -89,26 +116,12 @@ function list({ naming, retention, options }: Settings, { ledger, leftovers }: C
   const missing = [...ledger.archives.keys()].filter(
     (path) => !paths.has(path) && naming.archiveName(path) && !isTaken(path),
   );
-  for (const file of ledger.files.values()) {
-    const path = file.sealed ? file.roll!.stagedPath : locate(file);
-    const stats = plainFileAt(path);
-    // Until its predecessor is renamed, the file at this path is still that one.
-    if (!stats || paths.has(path) || (!file.sealed && path !== locate(file))) continue;
-    paths.add(path);
-    const state = file.sealed ? 'finished' : file.roll ? 'rolled' : 'writing';
-    pieces.push({
-      key: String(file.id),
-      route: file.route,
-      path,
-      inode: stats.ino,
-      mtimeMs: undefined,
-      compression: '',
-      state,
-      foundLength: file.foundLength,
-    });
+  for (const piece of unarchived(ledger)) {
+    if (!paths.has(piece.path)) pieces.push(piece);
+    paths.add(piece.path);
   }
-  const unrecorded =
-    naming.routeBy.length === 0 && ledger.writing.size === 0 ? naming.activePath('') : undefined;
+  const isIdle = [...ledger.files.values()].every(({ sealed }) => sealed);
+  const unrecorded = naming.routeBy.length === 0 && isIdle ? naming.activePath('') : undefined;
   const stats = unrecorded === undefined || paths.has(unrecorded) ? undefined : statOf(unrecorded);
   if (stats?.isFile()) {
     pieces.push({
