@@ -51,7 +51,10 @@ export interface Loaded<Entry> {
 }
 
 export function loadJournal<Entry>(folder: string): Loaded<Entry> {
-  for (const name of [JOURNAL_NAME, BACKUP_NAME]) {
+  const names = [JOURNAL_NAME, BACKUP_NAME];
+  // Asked first, since another process may be creating them.
+  if (!names.some((name) => isTaken(join(folder, name)))) return { condition: 'new', entries: [] };
+  for (const name of names) {
     const bytes = unlessMissing(() => readFileSync(join(folder, name))) ?? Buffer.alloc(0);
     const { values, length } = decodeLines(bytes);
     const [snapshot, ...changes] = values as [Snapshot<Entry>?, ...Entry[]];
@@ -63,9 +66,6 @@ export function loadJournal<Entry>(folder: string): Loaded<Entry> {
     }
     const condition = name === BACKUP_NAME ? 'backup' : length < bytes.length ? 'torn' : 'sound';
     return { condition, entries: [...snapshot.entries, ...changes] };
-  }
-  if (!isTaken(join(folder, JOURNAL_NAME)) && !isTaken(join(folder, BACKUP_NAME))) {
-    return { condition: 'new', entries: [] };
   }
   throw new Refusal(
     `The state in ${folder} is damaged and so is its backup, so what was already forwarded is unknown. ` +
