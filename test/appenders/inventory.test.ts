@@ -1,7 +1,8 @@
 import { cpSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { readLedger } from '../../src/appenders/file/ledger.ts';
-import { takeInventory } from '../../src/appenders/file/reading/inventory.ts';
+import { openPiece, takeInventory } from '../../src/appenders/file/reading/inventory.ts';
 import { settingsOf } from '../../src/appenders/file/settings.ts';
 import { systemDisk } from '../../src/platform/disk.ts';
 import { parsed, runOnce } from '../support/engine.ts';
@@ -81,3 +82,18 @@ test.for([{}, { fileName: undefined }])(
     }
   },
 );
+
+test('a later file with the same name is not opened for a listed one, though it may have its inode', async () => {
+  const [space, config] = [new Workspace(), configWith(rolling(100))];
+  space.write('logs/app.log', 'a\n');
+  await runOnce(space, config);
+  const { forwarders } = await parsed(space, config);
+  const settings = settingsOf(forwarders.archive.appenders.main, space.root, undefined);
+  const { pieces } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
+  const [listed] = pieces;
+  await sleep(20);
+  rmSync(listed.path);
+  writeFileSync(listed.path, 'b\n');
+  // Which inode a new file gets is the filesystem's choice.
+  expect(await openPiece({ ...listed, inode: statSync(listed.path).ino })).toBeUndefined();
+});

@@ -18,6 +18,8 @@ export interface Piece {
   readonly route: string;
   readonly path: string;
   readonly inode: number;
+  /** A deleted file's inode goes to the next one made, so that alone does not say which file this is. */
+  readonly bornMs: number;
   readonly mtimeMs: number | undefined;
   readonly compression: Compression;
   readonly state: 'writing' | 'rolled' | 'finished';
@@ -85,6 +87,7 @@ function* unarchived({ files }: Ledger): Generator<Piece> {
       route,
       path,
       inode: stats.ino,
+      bornMs: stats.birthtimeMs,
       mtimeMs: undefined,
       compression: '',
       state,
@@ -105,6 +108,7 @@ function list({ naming, retention, options }: Settings, { ledger, leftovers }: C
         route: name.route,
         path,
         inode: stats?.ino ?? -1,
+        bornMs: stats?.birthtimeMs ?? -1,
         mtimeMs: stats?.mtimeMs,
         compression: compressionOf(path),
         state: 'finished',
@@ -129,6 +133,7 @@ function list({ naming, retention, options }: Settings, { ledger, leftovers }: C
       route: '',
       path: unrecorded!,
       inode: stats.ino,
+      bornMs: stats.birthtimeMs,
       mtimeMs: undefined,
       compression: '',
       state: 'writing',
@@ -148,11 +153,12 @@ export async function takeInventory(settings: Settings, stateDir: string): Promi
 }
 
 /** Undefined if the piece has moved since the inventory. */
-export async function openPiece({ path, inode, mtimeMs }: Piece): Promise<FileHandle | undefined> {
+export async function openPiece({ path, inode, bornMs, mtimeMs }: Piece): Promise<FileHandle | undefined> {
   try {
     const handle = await open(path);
     const stats = await handle.stat();
-    if (stats.ino === inode && (mtimeMs ?? stats.mtimeMs) === stats.mtimeMs) return handle;
+    const isSame = stats.ino === inode && stats.birthtimeMs === bornMs;
+    if (isSame && (mtimeMs ?? stats.mtimeMs) === stats.mtimeMs) return handle;
     await handle.close();
     return undefined;
   } catch (error) {
