@@ -1,5 +1,5 @@
 // What an appender has written, in order, as another process can see it while rolls go on.
-import { lstatSync, type Stats } from 'node:fs';
+import { lstatSync, type Stats, statSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTaken, statOf, unlessMissing } from '../../../platform/disk.ts';
@@ -19,7 +19,7 @@ export interface Piece {
   readonly path: string;
   readonly inode: number;
   /** A deleted file's inode goes to the next one made, so that alone does not say which file this is. */
-  readonly bornMs: number;
+  readonly birthMs: number;
   readonly mtimeMs: number | undefined;
   readonly compression: Compression;
   readonly state: 'writing' | 'rolled' | 'finished';
@@ -41,6 +41,11 @@ interface CaughtUp {
   /** Changes with every file that is begun, rolled, moved or archived. */
   readonly shape: string;
 }
+
+// Without `statx`, Node gives the change time instead, which every write moves. A new file's two times may be equal
+// anywhere, so an old folder is asked.
+const root = statSync('/');
+const birthOf = (stats: Stats): number => (root.birthtimeMs === root.ctimeMs ? 0 : stats.birthtimeMs);
 
 /** The journal learns of an archive plan's steps only after they are done, so they are looked up on disk. */
 function catchUp(stateDir: string): CaughtUp {
@@ -87,7 +92,7 @@ function* unarchived({ files }: Ledger): Generator<Piece> {
       route,
       path,
       inode: stats.ino,
-      bornMs: stats.birthtimeMs,
+      birthMs: birthOf(stats),
       mtimeMs: undefined,
       compression: '',
       state,
@@ -108,7 +113,7 @@ function list({ naming, retention, options }: Settings, { ledger, leftovers }: C
         route: name.route,
         path,
         inode: stats?.ino ?? -1,
-        bornMs: stats?.birthtimeMs ?? -1,
+        birthMs: stats ? birthOf(stats) : -1,
         mtimeMs: stats?.mtimeMs,
         compression: compressionOf(path),
         state: 'finished',
@@ -133,7 +138,7 @@ function list({ naming, retention, options }: Settings, { ledger, leftovers }: C
       route: '',
       path: unrecorded!,
       inode: stats.ino,
-      bornMs: stats.birthtimeMs,
+      birthMs: birthOf(stats),
       mtimeMs: undefined,
       compression: '',
       state: 'writing',
@@ -153,11 +158,11 @@ export async function takeInventory(settings: Settings, stateDir: string): Promi
 }
 
 /** Undefined if the piece has moved since the inventory. */
-export async function openPiece({ path, inode, bornMs, mtimeMs }: Piece): Promise<FileHandle | undefined> {
+export async function openPiece({ path, inode, birthMs, mtimeMs }: Piece): Promise<FileHandle | undefined> {
   try {
     const handle = await open(path);
     const stats = await handle.stat();
-    const isSame = stats.ino === inode && stats.birthtimeMs === bornMs;
+    const isSame = stats.ino === inode && birthOf(stats) === birthMs;
     if (isSame && (mtimeMs ?? stats.mtimeMs) === stats.mtimeMs) return handle;
     await handle.close();
     return undefined;

@@ -149,8 +149,8 @@ export class Tail {
   async *#readAll(pieces: readonly Piece[]): AsyncGenerator<Buffer, boolean> {
     const keys = new Set(pieces.map(({ key }) => key));
     // An archive's key changes when it is too old to stay on record, so its file stands for it too.
-    const namesOf = ({ key, inode, bornMs, mtimeMs }: Piece): string[] =>
-      mtimeMs === undefined ? [key] : [key, `${inode}@${bornMs}@${mtimeMs}`];
+    const namesOf = ({ key, inode, birthMs, mtimeMs }: Piece): string[] =>
+      mtimeMs === undefined ? [key] : [key, `${inode}@${birthMs}@${mtimeMs}`];
     this.#done = new Set(
       pieces
         .map(namesOf)
