@@ -76,6 +76,16 @@ async function isContinuous(handle: FileHandle, { offset, last }: Cursor): Promi
   return bytesRead === last.length && buffer.equals(last);
 }
 
+async function* atMost(lines: number, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let left = lines;
+  for await (const chunk of chunks) {
+    let end = 0;
+    for (let at; left > 0 && (at = chunk.indexOf(10, end)) !== -1; left--) end = at + 1;
+    yield left > 0 ? chunk : chunk.subarray(0, end);
+    if (left === 0) return;
+  }
+}
+
 /** Gives an appender's output in order, across archives and rolls, without missing or repeating a line. */
 export class Tail {
   readonly #settings: Settings;
@@ -90,7 +100,13 @@ export class Tail {
     this.#options = options;
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<Buffer> {
+  [Symbol.asyncIterator](): AsyncGenerator<Buffer> {
+    const { lines, follow } = this.#options;
+    // More lines may arrive between finding the last ones and reading them.
+    return follow || lines === Infinity ? this.#chunks() : atMost(lines, this.#chunks());
+  }
+
+  async *#chunks(): AsyncGenerator<Buffer> {
     try {
       while (!(await this.#skipToLastLines())) this.#done.clear();
       for (;;) {
