@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { fstatSync, openSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
@@ -33,7 +32,7 @@ export async function agent(flags: Flags): Promise<number> {
   setFlagsFromString('--semi-space-growth-factor=1');
   // The names of a large folder live longer, and V8 would keep those of several listings.
   setFlagsFromString('--heap-growing-percent=10');
-  const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const credentials = await loadCredentials(flags);
   const { token, key } = credentials.paths;
   const hidden = [flags.stateDir, token, key].map(realPathOf);

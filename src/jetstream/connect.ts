@@ -29,7 +29,8 @@ function authenticatorOf({ nkeySeed, credentials }: NatsAccount, baseDir: string
     ? credsAuthenticator(withPlainLineEnds(file))
     : nkeyAuthenticator(Buffer.from(nkeySeed!.trim()));
   try {
-    authenticator('trial');
+    // Both kinds sign at once, so a bad seed throws here.
+    void authenticator('trial');
   } catch {
     // The library's own message may quote the secret.
     throw new Error(

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { configFrom } from '../../src/config/validate.ts';
@@ -162,7 +162,7 @@ test('a mangled file either loads or gets a list of problems', async () => {
     '~',
   );
   const edits = fc.array(fc.tuple(fc.nat(yaml.length), fc.nat(12), scrap), { minLength: 1, maxLength: 3 });
-  const property = fc.asyncProperty(edits, async (changes) => {
+  const property = fc.property(edits, async (changes) => {
     const text = changes.reduce(
       (all, [at, cut, added]) => all.slice(0, at) + added + all.slice(at + cut),
       yaml,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { withChanges } from '../../src/config/editing/changes.ts';
@@ -116,7 +116,7 @@ test('a name that is taken, and a path to nothing, are refused', () => {
   expect(() => edited(FILE, { path: ['flows', 'gone'] })).toThrow('no such thing');
 });
 
-test('a list can be put in any order, from any style', () => {
+test('a list can be put in any order, from any style', async () => {
   const item = fc.constantFrom(
     1,
     'x',
@@ -129,7 +129,7 @@ test('a list can be put in any order, from any style', () => {
     { a: [2, 1], b: 1 },
   );
   const list = fc.array(item, { maxLength: 6 });
-  fc.assert(
+  await fc.assert(
     fc.property(list, list, fc.constantFrom('any', 'flow'), (before, after, collectionStyle) => {
       const text = stringify({ list: before }, { collectionStyle, aliasDuplicateObjects: false });
       expect(parse(rewrite(text, { list: after }))).toEqual({ list: after });
@@ -138,7 +138,7 @@ test('a list can be put in any order, from any style', () => {
   );
 });
 
-test('any data can be turned into any other, from any style', () => {
+test('any data can be turned into any other, from any style', async () => {
   const key = fc.constantFrom('a', 'b', 'c', 'd e', '7', '%x');
   const text = fc.constantFrom(
     '',
@@ -169,7 +169,7 @@ test('any data can be turned into any other, from any style', () => {
     indent: fc.constantFrom(2, 4),
     indentSeq: fc.boolean(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(map, map, style, fc.nat(), fc.boolean(), (before, other, options, pick, isSmall) => {
       const paths = [...leavesOf(before)].map(([path]) => path);
       const path = paths[pick % paths.length]?.slice(0, 1 + (pick % 5));

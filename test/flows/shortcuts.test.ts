@@ -1,6 +1,6 @@
 // Each shortcut against a way of doing the same that is slow and obviously right.
 import { isUtf8 } from 'node:buffer';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeKeepingBytes, writeKeepingBytes } from '../../src/framing/raw-bytes.ts';
 import { capturingOnly, isLinear } from '../../src/flows/regex-syntax.ts';
@@ -113,7 +113,7 @@ function expectRecords(rendered, expected: Buffer[]) {
 const wrapped = (before, after) => (bytes) => Buffer.concat([Buffer.from(before), bytes, Buffer.from(after)]);
 
 describe('the kernel', () => {
-  test('strips only a CR that stands before an LF', () => {
+  test('strips only a CR that stands before an LF', async () => {
     const text = fc.array(
       fc.oneof(
         piece,
@@ -127,12 +127,12 @@ describe('the kernel', () => {
       const inBlock = BLOCK.subarray(1, 1 + bytes.copy(BLOCK, 1));
       return [bytes, inBlock].every((each) => stripCarriageReturns(each).toString('latin1') === expected);
     };
-    fc.assert(fc.property(text, check), seeded(300));
+    await fc.assert(fc.property(text, check), seeded(300));
     for (let gap = 65_528; gap < 65_540; gap++)
       expect(check([Buffer.from(`\r${'x'.repeat(gap)}\r\r\n\r`)])).toBe(true);
   });
 
-  test('finds a zero or a CR wherever it is, and none beside the bytes', () => {
+  test('finds a zero or a CR wherever it is, and none beside the bytes', async () => {
     const place = fc.oneof(fc.nat(200), fc.integer({ min: 65_400, max: 65_700 }));
     const check = (length, zeroAt, crAt, isInBlock) => {
       const around = (isInBlock ? BLOCK.subarray(0, 70_000) : Buffer.alloc(70_000)).fill('\x01\f\x0eé');
@@ -140,7 +140,7 @@ describe('the kernel', () => {
       const bytes = around.subarray(5, 5 + length);
       expect(controlsIn(bytes)).toEqual({ hasZero: bytes.includes(0), hasCr: bytes.includes(13) });
     };
-    fc.assert(fc.property(place, place, place, fc.boolean(), check), seeded(1000));
+    await fc.assert(fc.property(place, place, place, fc.boolean(), check), seeded(1000));
   });
 
   test('wraps a block of empty lines that outgrows its output many times', async () => {
@@ -154,14 +154,14 @@ describe('the kernel', () => {
   });
 });
 
-test('any bytes survive decoding, and valid ones decode as usual', () => {
+test('any bytes survive decoding, and valid ones decode as usual', async () => {
   const check = (bytes: Buffer) => {
     const sink = new ByteSink(Buffer.alloc(0));
     const text = decodeKeepingBytes(bytes);
     writeKeepingBytes(text, sink);
     return sink.bytes().equals(bytes) && (isUtf8(bytes) ? text === bytes.toString() : !text.isWellFormed());
   };
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.oneof(
         line,
@@ -193,7 +193,7 @@ test('text around the message comes out the same on every path', async () => {
     });
     expectRecords(renderIn(where, renderer, batch), records.map(wrapped(before, after)));
   };
-  await fc.assert(fc.asyncProperty(lines, affix, affix, path, memory, check), seeded(300));
+  await fc.assert(fc.property(lines, affix, affix, path, memory, check), seeded(300));
 });
 
 test('records of several lines stay whole across slices', async () => {
@@ -235,10 +235,10 @@ test('filters that search whole blocks keep the lines that testing each would', 
     );
     expectRecords(rendered, kept.map(wrapped(prefix, '\n')));
   };
-  await fc.assert(fc.asyncProperty(lines, steps, fc.constantFrom('', '> '), memory, check), seeded(800));
+  await fc.assert(fc.property(lines, steps, fc.constantFrom('', '> '), memory, check), seeded(800));
 });
 
-test('a regex that captures only what is wanted finds the same', () => {
+test('a regex that captures only what is wanted finds the same', async () => {
   const check = (first, second, bytes, wanted) => {
     const whole = new RegExp(`(?<one>${first})(?<two>(?<inner>${second})|)`);
     const text = decodeKeepingBytes(bytes);
@@ -247,7 +247,7 @@ test('a regex that captures only what is wanted finds the same', () => {
       wanted.map((name) => whole.exec(text)?.groups?.[name]),
     );
   };
-  fc.assert(fc.property(regex, regex, line, fc.subarray(['one', 'two', 'inner']), check), seeded(400));
+  await fc.assert(fc.property(regex, regex, line, fc.subarray(['one', 'two', 'inner']), check), seeded(400));
 });
 
 test('a closing group that takes the rest gives what the whole regex would', async () => {
@@ -263,10 +263,7 @@ test('a closing group that takes the rest gives what the whole regex would', asy
     );
   };
   const texts = fc.array(fc.array(fc.constantFrom(...WORDS, '\n')).map((words) => words.join('')));
-  await fc.assert(
-    fc.asyncProperty(regex, fc.constantFrom('', '$', '$|b', '?$', 'a'), texts, check),
-    seeded(200),
-  );
+  await fc.assert(fc.property(regex, fc.constantFrom('', '$', '$|b', '?$', 'a'), texts, check), seeded(200));
 });
 
 test.for([
@@ -361,7 +358,7 @@ test('the JSON scanner reads what parsing the whole line does', async () => {
     );
     expect([quick.bytes.toString(), quick.unparsed]).toEqual([plain.bytes.toString(), plain.unparsed]);
   };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.oneof(object, damaged, damaged), { maxLength: 20, size: 'max' }), check),
     seeded(400),
   );
@@ -402,7 +399,7 @@ test('routes keep their records in order, with their ends and timestamps', async
     );
     expect([...rendered.timestamps!]).toEqual(groups.flat().map(({ timestamp }) => timestamp));
   };
-  fc.assert(fc.property(records, scratch, check), seeded(150));
+  await fc.assert(fc.property(records, scratch, check), seeded(150));
 });
 
 test('plain lines form one run, dated by their arrival', async () => {

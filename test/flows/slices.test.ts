@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compileRecipe } from '../../src/flows/recipe.ts';
 import { inSlices } from '../../src/flows/slices.ts';
@@ -21,5 +21,5 @@ test('rendering in slices gives what rendering at once does, whatever room there
       );
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });

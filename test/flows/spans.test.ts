@@ -1,5 +1,5 @@
 // Records spliced from spans, against the same records printed one by one.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { Sheet } from '../../src/flows/spans/sheet.ts';
 import { ARRIVAL, batchOf, compile } from './support.ts';
@@ -100,12 +100,12 @@ test('lines that a regex parses', async () => {
   const check = ([pattern, lines], onError, later, printed) =>
     expectAgreement([{ parse: { format: 'regex', pattern, onError } }, ...later], printed, lines);
   await fc.assert(
-    fc.asyncProperty(withLines, fc.constantFrom('keep', 'drop'), laterSteps, layout, check),
+    fc.property(withLines, fc.constantFrom('keep', 'drop'), laterSteps, layout, check),
     seeded(500),
   );
   const allGroups = '%X{a}|%X{b}|%p|%m%n';
   await fc.assert(
-    fc.asyncProperty(withLines, (each) => check(each, 'keep', [], allGroups)),
+    fc.property(withLines, (each) => check(each, 'keep', [], allGroups)),
     seeded(700),
   );
   expect(splice.mock.calls.length).toBeGreaterThan(150);
@@ -144,7 +144,7 @@ test('JSON lines', async () => {
   const check = (all, onError, later, printed) =>
     expectAgreement([{ parse: { format: 'json', onError } }, ...later], printed, all);
   await fc.assert(
-    fc.asyncProperty(lines, fc.constantFrom('keep', 'drop'), laterSteps, layout, check),
+    fc.property(lines, fc.constantFrom('keep', 'drop'), laterSteps, layout, check),
     seeded(600),
   );
   expect(splice.mock.calls.length).toBeGreaterThan(150);

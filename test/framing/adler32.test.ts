@@ -1,11 +1,11 @@
 import { deflateSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { adler32, joinChecksums } from '../../src/framing/kernel/adler32.ts';
 
 const byZlib = (bytes) => deflateSync(bytes, { level: 0 }).subarray(-4).readUInt32BE();
 
-test('the checksum is zlib’s Adler-32, however the bytes are divided', () => {
+test('the checksum is zlib’s Adler-32, however the bytes are divided', async () => {
   const filling = fc.oneof(
     fc.constant(Uint8Array.of(255)),
     fc.uint8Array({ minLength: 1, maxLength: 700, size: 'max' }),
@@ -18,5 +18,5 @@ test('the checksum is zlib’s Adler-32, however the bytes are divided', () => {
     expect(adler32(second, adler32(first))).toBe(byZlib(bytes));
     expect(joinChecksums(adler32(first), adler32(second), second.length)).toBe(byZlib(bytes));
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });

@@ -1,9 +1,9 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { unwrap } from '../../src/framing/container.ts';
 import { countLines } from '../../src/framing/kernel/index.ts';
 
-test("a container line's time is what Date.parse makes of it", () => {
+test("a container line's time is what Date.parse makes of it", async () => {
   const time = fc
     .tuple(
       fc.constantFrom(
@@ -16,7 +16,7 @@ test("a container line's time is what Date.parse makes of it", () => {
       fc.constantFrom('Z', '+02:00'),
     )
     .map((parts) => parts.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(time), (times) => {
       const lines = Buffer.from(times.map((each) => `${each} stdout F text\n`).join(''));
       expect(unwrap(lines, 'cri', 100, true).details.map(({ timestamp }) => timestamp)).toEqual(

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { compileDateFormat } from '../../src/layout/date-format.ts';
 import { instantOf, timeZoneNamed } from '../../src/platform/time-zone.ts';
@@ -17,14 +17,14 @@ const zones = [
 afterEach(() => vi.unstubAllEnvs());
 
 describe('time zones', () => {
-  test.for(zones)('the cached offsets of %s agree with Intl', (name) => {
+  test.for(zones)('the cached offsets of %s agree with Intl', async (name) => {
     const format = compileDateFormat('yyyy-MM-dd HH:mm:ss', timeZoneNamed(name));
     const intl = new Intl.DateTimeFormat('sv-SE', {
       timeZone: name,
       dateStyle: 'short',
       timeStyle: 'medium',
     });
-    fc.assert(
+    await fc.assert(
       fc.property(instants, (ms) => format.format(ms) === intl.format(ms)),
       { seed: 1 },
     );
@@ -72,11 +72,11 @@ describe('date formats', () => {
     expect(compileDateFormat(pattern, utc).unit).toBe(unit);
   });
 
-  test.for(zones)('the matcher accepts all that is printed in %s, and captures nothing', (name) => {
+  test.for(zones)('the matcher accepts all that is printed in %s, and captures nothing', async (name) => {
     const pattern =
       'G y yy Y M MM MMM MMMM w ww W D DDD d dd F E EEEE a H HH k K h m mm s S SSS z zzzz Z X XXX x (.)';
     const { format, matcher } = compileDateFormat(pattern, timeZoneNamed(name));
-    fc.assert(
+    await fc.assert(
       fc.property(instants, (ms) => new RegExp(`^${matcher}$`).exec(format(ms))?.length === 1),
       { seed: 2 },
     );

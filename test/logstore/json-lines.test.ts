@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonLinesOf } from '../../src/sources/logstore/json-lines.ts';
 import { encodeGroup, sized } from '../support/sls.ts';
@@ -35,8 +35,8 @@ function plainLines({ logs, time, nanos, topic = '', source = '', tags }) {
   );
 }
 
-test('gives what JSON.stringify would, in a block of any size', () => {
-  fc.assert(
+test('gives what JSON.stringify would, in a block of any size', async () => {
+  await fc.assert(
     fc.property(fc.array(group, { maxLength: 4 }), fc.nat(3000), (groups, blockBytes) => {
       const protobuf = Buffer.concat(groups.map((each) => encodeGroup(each.logs, each)));
       const { bytes, objectTimes } = jsonLinesOf(protobuf, Buffer.alloc(blockBytes));
@@ -81,14 +81,14 @@ test('passes over unknown fields, takes fields in any order, and keeps bytes tha
   expect(bytes.toString('latin1')).toBe('{"k":"\xff","__time__":"7","__source__":"","__topic__":"t"}\n');
 });
 
-test('gives valid lines or a clear error for damaged input', () => {
+test('gives valid lines or a clear error for damaged input', async () => {
   const sound = encodeGroup([{ a: 'one', b: '"two"' }, {}], {
     time: 1e9,
     nanos: 5,
     topic: 't',
     tags: { x: 'y' },
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.nat(sound.length - 1), fc.nat(255), (at, byte) => {
       let lines;
       try {

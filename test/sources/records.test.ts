@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { TextEncoding } from '../../src/framing/encoding.ts';
 import { Framer } from '../../src/framing/framer.ts';
@@ -224,7 +224,7 @@ describe('container logs', () => {
   });
 });
 
-test('records do not depend on where reads fall, and each batch can be framed again from its range', () => {
+test('records do not depend on where reads fall, and each batch can be framed again from its range', async () => {
   const pieces = ['\n', '\r\n', '\r', 'S', 'xyz', 'é🚀', '\u0A00\u0100', 'long'.repeat(9)];
   const cri = ['stdout P ', 'stdout F ', 'stderr P ', 'stderr F '].map(
     (tag) => `\n2024-05-14T10:00:00Z ${tag}`,
@@ -265,5 +265,5 @@ test('records do not depend on where reads fall, and each batch can be framed ag
       expect(records.join('')).toBe(text.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n'));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 800 });
+  await fc.assert(property, { seed: 1, numRuns: 800 });
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Bus } from '../../src/jetstream/bus.ts';
 import { assign } from '../../src/sources/stream/group/lot.ts';
@@ -9,7 +9,7 @@ import { localTable } from '../table/support.ts';
 import { allLines, allClaimed, detailsOf, GROUP, openRun, send, sharesOf, spawnWriter } from './members.ts';
 import { setUp, sorted } from './support.ts';
 
-test('shares are even, the same for all who plan them, and move as little as may be', () => {
+test('shares are even, the same for all who plan them, and move as little as may be', async () => {
   const names = fc.constantFrom('a', 'b', 'c', 'd', 'e');
   const owners = fc.array(fc.option(names, { nil: undefined }), { minLength: 1, maxLength: 20 });
   const property = fc.property(owners, fc.uniqueArray(names, { minLength: 1 }), (before, members) => {
@@ -25,7 +25,7 @@ test('shares are even, the same for all who plan them, and move as little as may
       expect(kept).toBe(Math.min(count(before, member), count(after, member)));
     }
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('of many compare-and-sets at once, a cluster takes one', async (context) => {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseDataType } from '../../src/appenders/table/paimon/data-types.ts';
 import { boundsOf, decodeRow, encodeRow } from '../../src/appenders/table/paimon/partitions.ts';
@@ -86,7 +86,7 @@ test.for([
   expect(encodeRow(keysOf(type), [value]).toString('hex')).toBe(hex.replaceAll(' ', ''));
 });
 
-test('binary rows read back', () => {
+test('binary rows read back', async () => {
   const keys = keysOf('STRING', 'TINYINT', 'STRING', 'BIGINT', 'BOOLEAN');
   const text = fc.string({ unit: 'binary' });
   const parts = [
@@ -97,7 +97,7 @@ test('binary rows read back', () => {
     fc.boolean(),
   ];
   const rows = fc.tuple(...parts.map((part) => fc.option(part)));
-  fc.assert(
+  await fc.assert(
     fc.property(rows, (values) => {
       expect(decodeRow(keys, encodeRow(keys, values))).toEqual(values);
     }),
@@ -150,5 +150,5 @@ test('blocks of columns hold what the records did', async () => {
     const read = [...blocksIn(bytes)].flatMap((block) => rowsAsJson(block, () => true));
     expect([rows, read.map((json = '{}') => JSON.parse(json))]).toEqual([sent.length, sent]);
   };
-  fc.assert(fc.property(records, holds), { seed: 1, numRuns: 50 });
+  await fc.assert(fc.property(records, holds), { seed: 1, numRuns: 50 });
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseAddress } from '../../src/transports/address.ts';
 import { checkPattern, Sieve, splitPatterns } from '../../src/transports/filter.ts';
@@ -45,11 +45,11 @@ test('refuses a broken pattern, and gives up on an endless one', () => {
   expect(() => new Sieve({ filesToInclude: ['(a+)+b'] }).takesPath('a'.repeat(60))).toThrow('takes too long');
 });
 
-test('any bytes survive as a name, also through JSON', () => {
+test('any bytes survive as a name, also through JSON', async () => {
   const survives = (bytes) =>
     Buffer.from(fsPath(JSON.parse(JSON.stringify(nameFrom(Buffer.from(bytes)))))).equals(bytes);
   const byte = fc.oneof(fc.nat(255), fc.constantFrom(0xf0, 0x9f, 0x92, 0x80, 0xed, 0xb2, 0xc3, 0xa9));
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(byte).map((list) => Uint8Array.from(list)),
       survives,
