@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Shift } from '../../pipeline/shift.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
-import type { Segment, Spool } from '../../pipeline/spool.ts';
+import type { Segment, Spool } from '../../spool/spool.ts';
 import { backOffMs } from '../../platform/clock.ts';
 import { Journal, type Model } from '../../platform/journal.ts';
 import type { Place } from './paging.ts';

@@ -1,5 +1,5 @@
-import type { Batch, Positions } from './batch.ts';
-import type { Reader, SourceContext } from './source.ts';
+import type { Batch, Positions } from '../pipeline/batch.ts';
+import type { Reader, SourceContext } from '../pipeline/source.ts';
 import type { Segment, Spool } from './spool.ts';
 
 /** What a spool's source knows of it. */
