@@ -41,6 +41,38 @@ function checkCron(expression: string): void {
   if (!firstRun) throw new Error(`"${expression}" never comes: no month has such a day`);
 }
 
+/** The line with single spaces, or nothing if the text does not have the shape of one. */
+function cronLineIn(text: string): string | undefined {
+  const fields = text.trim().split(/\s+/);
+  const line = fields.join(' ');
+  // Croner would take text with a colon for a date, and run once.
+  const isCron = !line.includes(':') && (line.startsWith('@') || (fields.length >= 5 && fields.length <= 7));
+  return isCron ? line : undefined;
+}
+
+/** Checks a cron line, and returns it with single spaces. */
+export function parseCron(text: string): string {
+  const line = cronLineIn(text);
+  if (line === undefined)
+    throw new Error(`"${text}" is not a cron line: write 5 to 7 fields, such as 0 0 * * *`);
+  checkCron(line);
+  return line;
+}
+
+/** A cron line's last time that is not after `timeMs`, and its first time after it. */
+export function cronTimesAround(
+  text: string,
+  timeMs: number,
+  timeZone: string | undefined,
+): { previousMs: number | undefined; nextMs: number | undefined } {
+  const cron = cronFor(cronLineIn(text)!, timeZone);
+  const nextSecond = new Date(Math.floor(timeMs / 1000) * 1000 + 1000);
+  return {
+    previousMs: cron.previousRuns(1, nextSecond)[0]?.getTime(),
+    nextMs: cron.nextRun(new Date(timeMs))?.getTime(),
+  };
+}
+
 /** Reads `on-arrival`, a duration or a cron line. */
 export function parseSchedule(text: string): Schedule {
   return /^\s*on[\s_-]*arrival\s*$/i.test(text) ? { kind: 'on-arrival' } : parseTimes(text, 'on-arrival');
@@ -48,13 +80,8 @@ export function parseSchedule(text: string): Schedule {
 
 /** `words` are what else could have been written, the one for "without delay" last. */
 function parseTimes(text: string, words: string): Exclude<Schedule, { kind: 'on-arrival' }> {
-  const fields = text.trim().split(/\s+/);
-  const line = fields.join(' ');
-  // Croner would take text with a colon for a date, and run once.
-  if (!line.includes(':') && (line.startsWith('@') || (fields.length >= 5 && fields.length <= 7))) {
-    checkCron(line);
-    return { kind: 'cron', expression: line };
-  }
+  if (cronLineIn(text) !== undefined) return { kind: 'cron', expression: parseCron(text) };
+  const line = text.trim().replaceAll(/\s+/g, ' ');
   if (!/^[\d.]+ ?[a-z]*$/i.test(line)) {
     throw new Error(
       `"${line}" is not a schedule: write ${words}, a duration such as 30s, or a cron line of 5 to 7 fields`,

@@ -9,6 +9,7 @@ import { type Clock, within } from '../platform/clock.ts';
 import type { Disk } from '../platform/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import type { Event } from '../platform/events.ts';
+import { nextRunMs } from '../platform/schedule.ts';
 import { type Blueprint, blueprintOf, type PlannedAppender, type PlannedSource } from './blueprint.ts';
 import { Health } from './health.ts';
 import { Helpers } from './helpers.ts';
@@ -23,12 +24,8 @@ export interface Environment {
 
 const LAST_ALERTS_MS = 8000;
 
-async function timetableOf(
-  { schedule }: ForwarderOptions,
-  timeZone: string | undefined,
-): Promise<Timetable | undefined> {
+function timetableOf({ schedule }: ForwarderOptions, timeZone: string | undefined): Timetable | undefined {
   if (schedule.kind === 'on-arrival') return undefined;
-  const { nextRunMs } = await import('../platform/schedule.ts');
   return {
     runsAtStart: schedule.kind === 'interval',
     nextAfter: (timeMs) => nextRunMs(schedule, timeMs, timeZone) ?? Infinity,
@@ -114,7 +111,7 @@ export class Assembly {
         forwarder: forwarderName,
         baseDir,
       }),
-      timetable: once ? undefined : await timetableOf(forwarder, timeZone),
+      timetable: once ? undefined : timetableOf(forwarder, timeZone),
       context: {
         ...(await this.#notifyingContextOf(appender)),
         timeZone,

@@ -1,5 +1,6 @@
 // Mistakes that lie between a file appender's options, or between two appenders.
 import { describeError } from '../../platform/errors.ts';
+import { parseCron } from '../../platform/schedule.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
 import { parseParts } from './names/file-pattern.ts';
 import { compressionOf, Naming } from './names/naming.ts';
@@ -10,7 +11,15 @@ interface Conflict {
   readonly message: string;
 }
 
-const NEED_A_PATTERN = ['sizeTrigger', 'timeTrigger', 'maxFiles', 'maxAge', 'maxTotalSize'] as const;
+const NEED_A_PATTERN = [
+  'sizeTrigger',
+  'timeTrigger',
+  'cronTrigger',
+  'startupTrigger',
+  'maxFiles',
+  'maxAge',
+  'maxTotalSize',
+] as const;
 
 function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
   const { fileName, filePattern, sizeTrigger, timeTrigger } = options;
@@ -37,7 +46,7 @@ function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
       };
     }
   }
-  for (const option of ['sizeTrigger', 'maxAge', 'maxTotalSize'] as const) {
+  for (const option of ['sizeTrigger', 'startupTrigger', 'maxAge', 'maxTotalSize'] as const) {
     if (options[option] === 0)
       yield { option, message: '0 is ambiguous: leave the option out to switch it off' };
   }
@@ -47,9 +56,31 @@ function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
   if (timeTrigger === 0 && options.modulate) {
     yield { option: 'modulate', message: 'there are no periods to align: set timeTrigger' };
   }
-  if (timeTrigger === 0 && options.rollBy === 'record') {
+  if (timeTrigger === 0 && options.cronTrigger === undefined && options.rollBy === 'record') {
     const instead = sizeTrigger === undefined ? '' : ' as well as sizeTrigger';
     yield { option: 'rollBy', message: `records can date files only by period: set timeTrigger${instead}` };
+  }
+}
+
+function* conflictsInTriggers(options: FileAppenderOptions): Generator<Conflict> {
+  const { cronTrigger, timeTrigger, startupTrigger, append } = options;
+  if (startupTrigger !== undefined && !append) {
+    yield {
+      option: 'append',
+      message: 'this would empty the file that startupTrigger archives: remove one of the two',
+    };
+  }
+  if (cronTrigger === undefined) return;
+  if (timeTrigger > 0) {
+    yield {
+      option: 'cronTrigger',
+      message: 'timeTrigger also says when a period ends: remove one of the two',
+    };
+  }
+  try {
+    parseCron(cronTrigger);
+  } catch (error) {
+    yield { option: 'cronTrigger', message: describeError(error) };
   }
 }
 
@@ -104,7 +135,11 @@ export function conflictsIn(options: FileAppenderOptions): Conflict[] {
     ...(filePattern === undefined ? [] : conflictsInPattern('filePattern', filePattern)),
   ];
   const canCompare = inPatterns.length === 0 && (fileName ?? filePattern) !== undefined;
-  return [...conflictsInValues(options), ...(canCompare ? conflictsBetweenNames(options) : inPatterns)];
+  return [
+    ...conflictsInValues(options),
+    ...conflictsInTriggers(options),
+    ...(canCompare ? conflictsBetweenNames(options) : inPatterns),
+  ];
 }
 
 /** Whether either appender could write, rename or delete a file of the other. */

@@ -4,16 +4,21 @@ import { unusedOptions } from './archives/retention.ts';
 import type { Settings } from './settings.ts';
 
 function rolling({ options, naming }: Settings): string {
-  const { sizeTrigger, timeTrigger, modulate, rollBy } = options;
+  const { sizeTrigger, timeTrigger, modulate, cronTrigger, startupTrigger, rollBy } = options;
   const unit = naming.archive.calendar?.unit.replace('halfDay', 'half day');
   const triggers = [];
   if (sizeTrigger !== undefined) triggers.push(`once it is larger than ${formatSize(sizeTrigger)}`);
+  const clock =
+    rollBy === 'record' ? "the records' own timestamps" : 'the time at which records are forwarded';
   if (timeTrigger > 0) {
     const every = timeTrigger === 1 ? `every ${unit}` : `every ${timeTrigger} ${unit}s`;
-    const clock =
-      rollBy === 'record' ? "the records' own timestamps" : 'the time at which records are forwarded';
     triggers.push(`${every}${modulate ? ` (on multiples of ${timeTrigger})` : ''}, going by ${clock}`);
   }
+  if (cronTrigger !== undefined) triggers.push(`on the cron schedule "${cronTrigger}", going by ${clock}`);
+  if (startupTrigger !== undefined)
+    triggers.push(
+      `at each start${startupTrigger > 1 ? ` if it has at least ${formatSize(startupTrigger)}` : ''}`,
+    );
   return triggers.length === 0
     ? 'It never rolls, so it grows without limit.'
     : `It rolls ${triggers.join(', and ')}.`;
@@ -47,7 +52,8 @@ function keeping({ retention, naming }: Settings): string {
 
 export function explain(settings: Settings, nowMs: number): string[] {
   const { options, naming, triggers } = settings;
-  const rolls = triggers.periods !== undefined || triggers.maxBytes < Infinity;
+  const rolls =
+    triggers.periods !== undefined || triggers.maxBytes < Infinity || options.startupTrigger !== undefined;
   return [
     naming.active ? `It writes to ${options.fileName}.` : `It writes straight to ${options.filePattern}.`,
     ...(naming.routeBy.length > 0

@@ -83,7 +83,12 @@ export class FileAppender implements Appender {
     this.#journal.record({ session: this.#session('running'), emptying });
     // Until this is durable, a power failure would leave a journal that says we stopped cleanly.
     await this.#syncJournal();
-    for (const stage of planStart(this.#settings, this.#ledger, this.#context.clock.now())) {
+    for (const stage of planStart(
+      this.#settings,
+      this.#ledger,
+      this.#context.clock.now(),
+      occasion === 'start',
+    )) {
       const { steps } = await this.#plan(this.#context.clock.now(), stage);
       await this.#rearrange(steps);
     }

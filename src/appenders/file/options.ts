@@ -28,6 +28,17 @@ const shape = z.strictObject({
     .boolean()
     .default(false)
     .describe('End periods on multiples of `timeTrigger`: hours 0, 3, 6 and so on.'),
+  cronTrigger: z
+    .string()
+    .optional()
+    .describe(
+      'Roll at the times of this cron line, in place of `timeTrigger`. Five fields are Unix cron; six or seven are Quartz, as in Log4j.',
+    ),
+  startupTrigger: size
+    .optional()
+    .describe(
+      'Roll at each start if the file has at least this size. `1B` rolls any file that is not empty.',
+    ),
   rollBy: choice('arrival', 'record')
     .default('arrival')
     .describe("The clock that dates files: the time of forwarding, or each record's own timestamp."),

@@ -1,7 +1,8 @@
 import { type Retention, retentionOf } from './archives/retention.ts';
 import { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
-import { Periods } from './writing/periods.ts';
+import { CronPeriods } from './writing/cron-periods.ts';
+import { type PeriodRule, Periods } from './writing/periods.ts';
 import type { Triggers } from './writing/write-plan.ts';
 
 /** A file appender's options, compiled. */
@@ -18,20 +19,31 @@ export interface Settings {
   readonly memory: { syncFailed: boolean };
 }
 
+function periodsOf(
+  { timeTrigger, modulate, cronTrigger }: FileAppenderOptions,
+  { archive: { calendar } }: Naming,
+  timeZone: string | undefined,
+): PeriodRule | undefined {
+  // The cron line is read in the zone that dates the names.
+  const zone = calendar?.zone.id ?? timeZone;
+  if (cronTrigger !== undefined) return new CronPeriods(cronTrigger, zone === 'local' ? undefined : zone);
+  return calendar && timeTrigger > 0 ? new Periods(calendar, timeTrigger, modulate) : undefined;
+}
+
 export function settingsOf(
   options: FileAppenderOptions,
   baseDir: string,
   timeZone: string | undefined,
 ): Settings {
-  const { layout, timeTrigger, modulate, maxRoutes } = options;
+  const { layout, maxRoutes } = options;
   const naming = new Naming(options, baseDir, timeZone);
-  const { calendar, hasIndex } = naming.archive;
+  const { hasIndex } = naming.archive;
   return {
     options,
     naming,
     triggers: {
       maxBytes: options.sizeTrigger ?? Infinity,
-      periods: calendar && timeTrigger > 0 ? new Periods(calendar, timeTrigger, modulate) : undefined,
+      periods: periodsOf(options, naming, timeZone),
       byRecord: options.rollBy === 'record',
       maxRoutes,
     },

@@ -50,8 +50,22 @@ function compressLeftovers(
     plan.adopt(route, opening);
 }
 
+/** A `fileName` that another program left is rolled too, as at the first start after a move from Log4j. */
+function rollAtStartup({ naming, options }: Settings, ledger: Ledger, plan: WritePlan): void {
+  if (options.startupTrigger === undefined) return;
+  const routes = new Set(ledger.writing.keys());
+  const found = naming.routeBy.length === 0 ? naming.activePath('') : undefined;
+  if (found !== undefined && isTaken(found)) routes.add(plan.ensure('', undefined).route);
+  for (const route of routes) plan.rollIfAtLeast(route, options.startupTrigger);
+}
+
 /** Each stage is carried out before the next is drafted, since that one looks at the disk. */
-export function planStart(settings: Settings, ledger: Ledger, nowMs: number): ((plan: WritePlan) => void)[] {
+export function planStart(
+  settings: Settings,
+  ledger: Ledger,
+  nowMs: number,
+  isStartup: boolean,
+): ((plan: WritePlan) => void)[] {
   const { naming, triggers, createsEagerly } = settings;
   const letGo = (plan: WritePlan): void => {
     for (const file of ledger.writing.values()) {
@@ -64,5 +78,5 @@ export function planStart(settings: Settings, ledger: Ledger, nowMs: number): ((
     if (createsEagerly) plan.ensure('', triggers.byRecord ? undefined : nowMs);
     if (!naming.active && naming.compression) compressLeftovers(settings, ledger, nowMs, plan);
   };
-  return [letGo, takeUp];
+  return isStartup ? [letGo, (plan) => rollAtStartup(settings, ledger, plan), takeUp] : [letGo, takeUp];
 }

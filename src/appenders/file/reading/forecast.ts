@@ -57,7 +57,7 @@ export function forecast(
   let period = triggers.periods?.from(current?.begunMs ?? nowMs);
   if (period && period.endMs <= nowMs) period = triggers.periods?.from(nowMs);
   for (let id = 0; id < ROLLS_FORESEEN; id++) {
-    const dateMs = period ? period.endMs - 1 : nowMs;
+    const dateMs = period?.dateMs ?? nowMs;
     // A file that is written straight to the pattern is named when it begins, and the first has its name already.
     const own = naming.active || id > 0 || !current ? undefined : naming.archive.nameOf(current.path);
     const name =
@@ -65,7 +65,10 @@ export function forecast(
     if (own) names.push({ path: current!.path, name, isFile: true });
     newcomers.push({ id, name, isNumbered: own !== undefined, dateMs: undefined });
     const bySize = triggers.maxBytes < Infinity;
-    const { path = naming.archivePath(name), deletes } = play(newcomers, bySize ? nowMs : dateMs);
+    const { path = naming.archivePath(name), deletes } = play(
+      newcomers,
+      bySize || !period ? nowMs : period.endMs - 1,
+    );
     result.rolls.push({ path, by: period ? new Date(period.endMs).toISOString() : null, deletes });
     if (period && !bySize) period = triggers.periods?.from(period.endMs);
   }

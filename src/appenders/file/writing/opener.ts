@@ -14,7 +14,7 @@ import { groupOf, namesOnDisk, type NamedFile } from '../archives/listing.ts';
 import type { Ledger, OutputFile } from '../ledger.ts';
 import type { FileName } from '../names/file-pattern.ts';
 import { type Naming, stagedPathFor } from '../names/naming.ts';
-import type { Periods } from './periods.ts';
+import type { PeriodRule } from './periods.ts';
 import type { Opener, Opening } from './write-plan.ts';
 
 const MOST_LINKS = 40;
@@ -39,7 +39,7 @@ export interface OpenerSetting {
   readonly disk: Disk;
   readonly naming: Naming;
   readonly ledger: Ledger;
-  readonly periods: Periods | undefined;
+  readonly periods: PeriodRule | undefined;
   /** Whether records end in a line break. */
   readonly writesLines: boolean;
 }

@@ -5,6 +5,14 @@ export interface Period {
   readonly startMs: number;
   /** The first instant of the next period. */
   readonly endMs: number;
+  /** The time that its archives are named for. */
+  readonly dateMs: number;
+}
+
+/** How a trigger divides time. */
+export interface PeriodRule {
+  /** The period of a file that begins at `timeMs`. It always holds `timeMs`. */
+  from(timeMs: number): Period;
 }
 
 const HOUR_MS = 3_600_000;
@@ -60,7 +68,7 @@ const CALENDARS: Record<DateUnit, Calendar> = {
 const MOST_CACHED = 4096;
 
 /** The time trigger: where a period that begins with a given record starts and ends. */
-export class Periods {
+export class Periods implements PeriodRule {
   readonly #calendar: Calendar;
   readonly #zone: TimeZone;
   readonly #interval: number;
@@ -74,18 +82,18 @@ export class Periods {
     this.#modulate = modulate;
   }
 
-  /** The period that starts with the unit holding `timeMs`. It always holds `timeMs`. */
   from(timeMs: number): Period {
     let period = this.#cache.get(timeMs);
     if (!period) {
       if (this.#cache.size >= MOST_CACHED) this.#cache.clear();
-      period = this.#compute(timeMs);
+      const bounds = this.#compute(timeMs);
+      period = { ...bounds, dateMs: bounds.endMs - 1 };
       this.#cache.set(timeMs, period);
     }
     return period;
   }
 
-  #compute(timeMs: number): Period {
+  #compute(timeMs: number): Omit<Period, 'dateMs'> {
     const offsetMs = this.#zone.offsetMsAt(timeMs);
     const wallStart = this.#calendar.floor(timeMs + offsetMs);
     const skipped = this.#modulate ? this.#calendar.ordinal(wallStart) % this.#interval : 0;

@@ -4,11 +4,11 @@ import type { Rendered } from '../../../pipeline/rendering.ts';
 import type { Intent, Ledger, OutputFile, Step } from '../ledger.ts';
 import { OTHER } from '../names/file-pattern.ts';
 import { type Naming, stagedPathFor } from '../names/naming.ts';
-import type { Period, Periods } from './periods.ts';
+import type { Period, PeriodRule } from './periods.ts';
 
 export interface Triggers {
   readonly maxBytes: number;
-  readonly periods: Periods | undefined;
+  readonly periods: PeriodRule | undefined;
   readonly byRecord: boolean;
   readonly maxRoutes: number;
 }
@@ -96,9 +96,15 @@ export class WritePlan {
     if (file.length === 0) return this.drop(file);
     const { stagedPath = file.path } = file;
     const period = this.#periodOf(file);
-    this.steps.push({ roll: file.id, stagedPath, dateMs: period ? period.endMs - 1 : file.lastWriteMs });
+    this.steps.push({ roll: file.id, stagedPath, dateMs: period?.dateMs ?? file.lastWriteMs });
     this.#slots.set(file.slot, undefined);
     this.#rolled.set(file.slot, file);
+  }
+
+  /** Rolls a route's file if it has at least this many bytes. */
+  rollIfAtLeast(route: string, bytes: number): void {
+    const file = this.#current(route);
+    if (file && file.length >= bytes) this.retire(file);
   }
 
   /** Forgets a file and leaves it where it is. */
