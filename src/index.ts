@@ -7,7 +7,7 @@ export type {
 } from './appenders/module/contract.ts';
 export type { StepFunction } from './flows/steps/module-contract.ts';
 export type { Fields, FieldValue, LogRecord, Origin } from './platform/record.ts';
-export { PermanentError, TemporaryError } from './pipeline/agents/errors.ts';
+export { PermanentError, TemporaryError } from './delivery/handlers/errors.ts';
 export {
   type Configuration,
   createService,

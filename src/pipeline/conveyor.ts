@@ -7,7 +7,7 @@ import type { ComponentContext } from './component.ts';
 import type { Feed } from './feed.ts';
 import type { Throughput } from './figures.ts';
 import type { Press } from './rendering.ts';
-import { account } from './set-aside.ts';
+import { account } from '../delivery/set-aside.ts';
 import type { Reader } from './source.ts';
 
 /** One appender's reader of one source. */

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.ts';
 import type { FailedRecord } from '../pipeline/appender.ts';
-import { readSetAside } from '../pipeline/set-aside.ts';
+import { readSetAside } from '../delivery/set-aside.ts';
 import { appendersNamed, inspectBlueprint } from './inspect.ts';
 
 export interface Failures {

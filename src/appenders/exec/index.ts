@@ -4,16 +4,16 @@ import { ByteSink } from '../../framing/kernel/byte-sink.ts';
 import { writeKeepingBytes } from '../../framing/raw-bytes.ts';
 import { isoTime, jsonOf } from '../../layout/entry.ts';
 import { programProblem } from '../../notifications/programs.ts';
-import type { Agent } from '../../pipeline/agents/courier.ts';
-import { defineAgent } from '../../pipeline/agents/definition.ts';
-import { PermanentError, TemporaryError } from '../../pipeline/agents/errors.ts';
-import type { AgentRecord } from '../../pipeline/agents/record.ts';
+import type { RecordHandler } from '../../delivery/handlers/dispatcher.ts';
+import { defineHandlerAppender } from '../../delivery/handlers/definition.ts';
+import { PermanentError, TemporaryError } from '../../delivery/handlers/errors.ts';
+import type { HandlerRecord } from '../../delivery/handlers/record.ts';
 import type { AppenderContext, AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import type { ExecAppenderOptions } from './options.ts';
 import { RunningPrograms } from './running.ts';
 
-function inputOf(record: AgentRecord, form: ExecAppenderOptions['input']): Buffer {
+function inputOf(record: HandlerRecord, form: ExecAppenderOptions['input']): Buffer {
   const { timestamp, origin } = record;
   const text =
     form === 'message'
@@ -25,16 +25,16 @@ function inputOf(record: AgentRecord, form: ExecAppenderOptions['input']): Buffe
 }
 
 /** A program that cannot be started is no fault of the record's, so that fails the appender and files nothing. */
-async function startAgent(
+async function startHandler(
   { command, input, timeout }: ExecAppenderOptions,
   context: AppenderContext,
-): Promise<Agent> {
+): Promise<RecordHandler> {
   const { baseDir, overdue } = context;
   const programs = new RunningPrograms(context);
-  await programs.outwait();
+  await programs.awaitLeftovers();
   setMaxListeners(0, overdue);
   return {
-    mostAtOnce: 1,
+    maxRecordsPerCall: 1,
     async handle(records) {
       const record = records[0]!;
       const { code, description } = await programs.run(command, {
@@ -53,7 +53,7 @@ async function startAgent(
 export function defineExecAppender(options: ExecAppenderOptions, { baseDir }: Setting): AppenderDefinition {
   const program = options.command[0]!;
   return {
-    ...defineAgent(options, baseDir, (context) => startAgent(options, context)),
+    ...defineHandlerAppender(options, baseDir, (context) => startHandler(options, context)),
     // Arguments can hold secrets, and a target is saved.
     target: hash('sha256', JSON.stringify(options.command)),
     check({ explain }) {

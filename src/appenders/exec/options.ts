@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { commandLine } from '../../notifications/command-line.ts';
-import { agentOptions } from '../../pipeline/agents/options.ts';
+import { handlerOptions } from '../../delivery/handlers/options.ts';
 import { choice, duration } from '../../platform/options.ts';
 
 export const execAppenderOptions = z
   .strictObject({
     type: z.literal('exec'),
-    ...agentOptions,
+    ...handlerOptions,
     command: commandLine.describe(
       'The program and its arguments. No shell runs unless the command names one.',
     ),

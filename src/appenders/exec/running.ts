@@ -14,12 +14,12 @@ interface Process {
   readonly deadlineMs: number;
 }
 
-type Entry = Process | { readonly ended: number };
+type ProcessEvent = Process | { readonly ended: number };
 
-class Processes implements Model<Entry> {
+class Processes implements Model<ProcessEvent> {
   readonly byId = new Map<number, Process>();
 
-  apply(entry: Entry): void {
+  apply(entry: ProcessEvent): void {
     if ('ended' in entry) this.byId.delete(entry.ended);
     else this.byId.set(entry.pid, entry);
   }
@@ -47,7 +47,7 @@ function birthOf(pid: number, bootId: string): string | undefined {
 export class RunningPrograms {
   readonly #context: AppenderContext;
   readonly #processes = new Processes();
-  readonly #journal: Journal<Entry>;
+  readonly #journal: Journal<ProcessEvent>;
 
   constructor(context: AppenderContext) {
     this.#context = context;
@@ -58,7 +58,7 @@ export class RunningPrograms {
   }
 
   /** Waits for what an earlier run left, and kills it at its timeout as that run would have. */
-  async outwait(): Promise<void> {
+  async awaitLeftovers(): Promise<void> {
     const { clock, disk, stopping } = this.#context;
     for (const { pid, birth, deadlineMs } of this.#processes.snapshot()) {
       for (; birthOf(pid, disk.bootId) === birth; await sleep(clock, POLL_MS)) {

@@ -1,6 +1,6 @@
-import type { AgentRecord } from '../../pipeline/agents/record.ts';
+import type { HandlerRecord } from '../../delivery/handlers/record.ts';
 
-export type PluginRecord = AgentRecord;
+export type PluginRecord = HandlerRecord;
 
 export interface PluginContext {
   /** `FORWARDER/APPENDER`. */

@@ -1,18 +1,18 @@
-import type { Agent } from '../../pipeline/agents/courier.ts';
-import { defineAgent } from '../../pipeline/agents/definition.ts';
-import { failureKindOf } from '../../pipeline/agents/errors.ts';
+import type { RecordHandler } from '../../delivery/handlers/dispatcher.ts';
+import { defineHandlerAppender } from '../../delivery/handlers/definition.ts';
+import { failureKindOf } from '../../delivery/handlers/errors.ts';
 import type { AppenderContext, AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { loadFunction, moduleFile } from '../../platform/user-module.ts';
 import type { CreateAppenderPlugin } from './contract.ts';
 import type { ModuleAppenderOptions } from './options.ts';
 
-const MOST_RECORDS_A_CALL = 1000;
+const MAX_RECORDS_PER_CALL = 1000;
 
 async function startPlugin(
   { module, options }: ModuleAppenderOptions,
   { name, baseDir }: AppenderContext,
-): Promise<Agent> {
+): Promise<RecordHandler> {
   async function call<T>(method: string, work: () => T | Promise<T>): Promise<T> {
     try {
       return await work();
@@ -29,7 +29,7 @@ async function startPlugin(
     return made;
   });
   return {
-    mostAtOnce: plugin.write ? MOST_RECORDS_A_CALL : 1,
+    maxRecordsPerCall: plugin.write ? MAX_RECORDS_PER_CALL : 1,
     handle: (records) =>
       plugin.write
         ? call('write', () => plugin.write!(records))
@@ -44,7 +44,7 @@ export function defineModuleAppender(
   { baseDir }: Setting,
 ): AppenderDefinition {
   return {
-    ...defineAgent(options, baseDir, (context) => startPlugin(options, context)),
+    ...defineHandlerAppender(options, baseDir, (context) => startPlugin(options, context)),
     target: options.module,
     check: ({ explain }) => explain(`It hands records to ${moduleFile(options.module, baseDir)}.`),
   };

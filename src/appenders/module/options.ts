@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { agentOptions } from '../../pipeline/agents/options.ts';
+import { handlerOptions } from '../../delivery/handlers/options.ts';
 
 export const moduleAppenderOptions = z
   .strictObject({
     type: z.literal('module'),
-    ...agentOptions,
+    ...handlerOptions,
     module: z.string().min(1).describe('A JavaScript file, or a package installed beside the configuration.'),
     options: z.record(z.string(), z.unknown()).default({}).describe('Handed to the plug-in as they are.'),
   })

@@ -2,7 +2,7 @@ import { write } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { AppenderDefinition, Delivery } from '../../pipeline/appender.ts';
-import { AtLeastOnce, savedProgress } from '../../pipeline/at-least-once.ts';
+import { AtLeastOnce, savedProgress } from '../../delivery/at-least-once.ts';
 import { Mutex } from '../../platform/async.ts';
 import { codeOf } from '../../platform/errors.ts';
 import type { StdoutAppenderOptions } from './options.ts';

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { parseLines } from 'dot-properties';
 import type * as z from 'zod';
 import { commandLine } from '../../notifications/command-line.ts';
-import { agentOptions } from '../../pipeline/agents/options.ts';
+import { handlerOptions } from '../../delivery/handlers/options.ts';
 import { readText } from '../../platform/read-text.ts';
 import { nearest } from '../../platform/suggest.ts';
 import { isListing } from '../../sources/changelog/addresses.ts';
@@ -32,7 +32,7 @@ const OUR_OWN = [
 const TEXTS = ['username', 'name', 'temporaryErrorsFolder', 'permanentErrorsFolder'];
 
 const SOURCE_SCHEMAS: Record<string, z.ZodType> = changelogSourceOptions.shape;
-const SCHEMAS: Record<string, z.ZodType> = { ...SOURCE_SCHEMAS, ...agentOptions };
+const SCHEMAS: Record<string, z.ZodType> = { ...SOURCE_SCHEMAS, ...handlerOptions };
 const PROPERTIES = [...Object.keys(SCHEMAS).filter((key) => !OUR_OWN.includes(key)), 'agent'];
 
 /** As in Java, the last of a key's values counts. An empty one is unset. */

@@ -3,7 +3,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Dispatcher } from 'undici';
 import { basicAuthorization, httpClient, readBody, shownUrl } from '../../accounts/http.ts';
 import { readKeyFile } from '../../accounts/key-file.ts';
-import { Slots } from '../../pipeline/slots.ts';
+import { Semaphore } from '../../platform/semaphore.ts';
 import { formatDuration } from '../../platform/units.ts';
 import { declaredEncoding } from '../../platform/xml.ts';
 import { type Page, parsePage, type SkimmedPage, skimPage } from './feed.ts';
@@ -24,7 +24,7 @@ function adviceOn({ statusCode, headers: { location } }: Dispatcher.ResponseData
 export class Client {
   readonly #options: ChangelogSourceOptions;
   readonly #http: Dispatcher;
-  readonly #slots: Slots;
+  readonly #semaphore: Semaphore;
   readonly #authorization: string | undefined;
 
   /** `streams` event streams will be open beside the requests for pages. */
@@ -35,15 +35,15 @@ export class Client {
       connectMs: options.connectionTimeout,
       silenceMs: options.responseTimeout,
     });
-    this.#slots = new Slots(Math.min(executors, Math.max(maxTotalConnections - streams, 1)));
+    this.#semaphore = new Semaphore(Math.min(executors, Math.max(maxTotalConnections - streams, 1)));
     this.#authorization = username === undefined ? undefined : basicAuthorization(username, password);
   }
 
   readonly page = async (url: URL): Promise<Page> =>
-    parsePage(await this.#slots.run(() => this.#text(url)), url);
+    parsePage(await this.#semaphore.run(() => this.#text(url)), url);
 
   readonly skim = async (url: URL): Promise<SkimmedPage> =>
-    skimPage(await this.#slots.run(() => this.#text(url)), url);
+    skimPage(await this.#semaphore.run(() => this.#text(url)), url);
 
   /** The stream fails with `UND_ERR_BODY_TIMEOUT` once it has been silent for too long. */
   async events(url: URL): Promise<Readable> {

@@ -1,4 +1,4 @@
-import { Shift } from '../../pipeline/shift.ts';
+import { BackgroundLoop } from '../../platform/background-loop.ts';
 import { isListing, keyOf, type Log } from './addresses.ts';
 import { addressesOf, logsAt } from './discovery.ts';
 import { EventStream } from './events.ts';
@@ -11,18 +11,18 @@ const BOOTSTRAP_DELAY_MS = 5000;
 export class Crew {
   readonly #around: Surroundings;
   readonly #store: Store;
-  readonly #shift: Shift;
+  readonly #loop: BackgroundLoop;
   readonly #addresses: URL[];
   readonly #found = new Map<URL, Log[]>();
   readonly #followers = new Map<string, Follower>();
   readonly #streams = new Map<string, EventStream>();
   readonly #running = new Set<Promise<void>>();
-  readonly #searches: Shift[] = [];
+  readonly #searches: BackgroundLoop[] = [];
 
   constructor(around: Surroundings, store: Store) {
     this.#around = around;
     this.#store = store;
-    this.#shift = new Shift(around.context.clock);
+    this.#loop = new BackgroundLoop(around.context.clock);
     this.#addresses = addressesOf(around.options);
   }
 
@@ -37,30 +37,30 @@ export class Crew {
   /** Resolves when all have stopped or, in a run that is only once, have caught up. */
   async run(): Promise<void> {
     const { options, context } = this.#around;
-    await this.#shift.pause(options.bootstrapDelay ?? (context.once ? 0 : BOOTSTRAP_DELAY_MS));
-    if (!this.#shift.isOver) await Promise.all(this.#addresses.map((address) => this.#search(address)));
+    await this.#loop.pause(options.bootstrapDelay ?? (context.once ? 0 : BOOTSTRAP_DELAY_MS));
+    if (!this.#loop.isOver) await Promise.all(this.#addresses.map((address) => this.#search(address)));
     await Promise.all(this.#running);
   }
 
   stop(): void {
-    for (const shift of [this.#shift, ...this.#searches]) shift.end();
+    for (const loop of [this.#loop, ...this.#searches]) loop.end();
     for (const each of [...this.#followers.values(), ...this.#streams.values()]) each.stop();
   }
 
   async #search(address: URL): Promise<void> {
     const { options, context, client } = this.#around;
-    const shift = new Shift(context.clock);
+    const loop = new BackgroundLoop(context.clock);
     const key = keyOf(address);
-    this.#searches.push(shift);
-    while (!shift.isOver) {
+    this.#searches.push(loop);
+    while (!loop.isOver) {
       const logs = await logsAt(address, options, client).catch((cause: unknown) => {
-        if (!shift.isOver)
+        if (!loop.isOver)
           context.trouble(key, new Error(`Cannot list the change logs at ${key}`, { cause }));
       });
-      if (logs && !shift.isOver) this.#note(address, logs);
+      if (logs && !loop.isOver) this.#note(address, logs);
       if (context.once || !isListing(key)) return;
       // This pause may be endless: with nothing listed, the source has still not ended.
-      await shift.pause(logs ? options.refreshConfigurationInterval || Infinity : options.pollInterval);
+      await loop.pause(logs ? options.refreshConfigurationInterval || Infinity : options.pollInterval);
     }
   }
 

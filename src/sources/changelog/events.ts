@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { createParser } from 'eventsource-parser';
-import { Shift } from '../../pipeline/shift.ts';
+import { BackgroundLoop } from '../../platform/background-loop.ts';
 import { codeOf } from '../../platform/errors.ts';
 import type { Follower, Surroundings } from './follower.ts';
 
@@ -17,7 +17,7 @@ export class EventStream {
   readonly #origin: string;
   readonly #around: Surroundings;
   readonly #followers: () => Follower[];
-  readonly #shift: Shift;
+  readonly #loop: BackgroundLoop;
   #isConnected = false;
   #attempts = 0;
 
@@ -25,7 +25,7 @@ export class EventStream {
     this.#origin = origin;
     this.#around = around;
     this.#followers = followers;
-    this.#shift = new Shift(around.context.clock);
+    this.#loop = new BackgroundLoop(around.context.clock);
   }
 
   get isConnected(): boolean {
@@ -36,10 +36,10 @@ export class EventStream {
   async run(): Promise<void> {
     const { options, context } = this.#around;
     const part = `events of ${this.#origin}`;
-    for (let failures = 0; !this.#shift.isOver;) {
+    for (let failures = 0; !this.#loop.isOver;) {
       const body = await this.#connect().catch((cause: unknown) => {
         const message = `Cannot get server-sent events from ${this.#origin}, so its logs are polled`;
-        if (!this.#shift.isOver) context.trouble(part, new Error(message, { cause }));
+        if (!this.#loop.isOver) context.trouble(part, new Error(message, { cause }));
       });
       if (body) {
         context.trouble(part);
@@ -47,13 +47,13 @@ export class EventStream {
         if ((await this.#listen(body)) === 'silent') continue;
       }
       const waitMs = options.SSEReconnectInterval * 2 ** failures++;
-      await this.#shift.pause(Math.min(waitMs, options.SSEMaxReconnectInterval));
+      await this.#loop.pause(Math.min(waitMs, options.SSEMaxReconnectInterval));
     }
   }
 
   /** Closing the client then ends the connection. */
   stop(): void {
-    this.#shift.end();
+    this.#loop.end();
   }
 
   /** Every log links to the stream. They are asked in turn, since one may be gone. */

@@ -1,4 +1,4 @@
-import { Shift } from '../../pipeline/shift.ts';
+import { BackgroundLoop } from '../../platform/background-loop.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import type { Log } from './addresses.ts';
 import type { Client } from './client.ts';
@@ -10,8 +10,8 @@ export interface Surroundings {
   readonly options: ChangelogSourceOptions;
   readonly context: SourceContext;
   readonly client: Client;
-  /** Waits until more may be fetched. False means that it never may, or that the waiter's shift is over. */
-  readonly room: (shift: Shift) => Promise<boolean>;
+  /** Waits until more may be fetched. False means that it never may, or that the waiter's loop is over. */
+  readonly room: (loop: BackgroundLoop) => Promise<boolean>;
   readonly take: (log: Log, step: Step) => void;
 }
 
@@ -19,7 +19,7 @@ export interface Surroundings {
 export class Follower {
   readonly log: Log;
   readonly #around: Surroundings;
-  readonly #shift: Shift;
+  readonly #loop: BackgroundLoop;
   readonly #hasEvents: () => boolean;
   #place: Place;
   #hasNews = false;
@@ -29,7 +29,7 @@ export class Follower {
     this.#place = place;
     this.#around = around;
     this.#hasEvents = hasEvents;
-    this.#shift = new Shift(around.context.clock);
+    this.#loop = new BackgroundLoop(around.context.clock);
   }
 
   get place(): Place {
@@ -39,29 +39,29 @@ export class Follower {
   /** It never fails: trouble is reported. */
   async run(): Promise<void> {
     const { options, context } = this.#around;
-    const shift = this.#shift;
-    while (!shift.isOver) {
+    const loop = this.#loop;
+    while (!loop.isOver) {
       const hasWorked = await this.#poll();
       if (context.once) return;
-      if (!hasWorked) await shift.pause(options.pollInterval);
+      if (!hasWorked) await loop.pause(options.pollInterval);
       else
-        await shift.pause(
+        await loop.pause(
           this.#hasEvents() ? options.SSEPollInterval : options.pollInterval,
           () => this.#hasNews,
         );
-      if (this.#hasNews) await shift.pause(options.SSEMSecsBeforeRead);
+      if (this.#hasNews) await loop.pause(options.SSEMSecsBeforeRead);
     }
   }
 
   /** The log may have changed. */
   wake(): void {
     this.#hasNews = true;
-    this.#shift.wake();
+    this.#loop.wake();
   }
 
   /** Nothing is taken after this. */
   stop(): void {
-    this.#shift.end();
+    this.#loop.end();
   }
 
   async #poll(): Promise<boolean> {
@@ -70,10 +70,10 @@ export class Follower {
     this.#hasNews = false;
     try {
       await this.#read();
-      if (!this.#shift.isOver) trouble(key);
+      if (!this.#loop.isOver) trouble(key);
       return true;
     } catch (cause) {
-      if (!this.#shift.isOver) trouble(key, new Error(`Cannot read ${key}`, { cause }));
+      if (!this.#loop.isOver) trouble(key, new Error(`Cannot read ${key}`, { cause }));
       return false;
     }
   }
@@ -81,15 +81,15 @@ export class Follower {
   async #read(): Promise<void> {
     const { options, context, client, room, take } = this.#around;
     const drains = options.processAllRemainingPages || options.enableSSE || context.once;
-    if (!(await room(this.#shift))) return;
+    if (!(await room(this.#loop))) return;
     for await (const step of stepsFrom(this.#place, this.log, options.direction, client)) {
       const hasChanges = step.changes.length > 0;
-      if (hasChanges) await this.#shift.pause(options.delayBeforeProcessingPage);
-      if (this.#shift.isOver) return;
+      if (hasChanges) await this.#loop.pause(options.delayBeforeProcessingPage);
+      if (this.#loop.isOver) return;
       this.#place = step.place;
       take(this.log, step);
       context.trouble(this.log.key);
-      if ((hasChanges && !drains) || !(await room(this.#shift))) return;
+      if ((hasChanges && !drains) || !(await room(this.#loop))) return;
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Batch, Range, Records } from '../../pipeline/batch.ts';
 import type { Details } from '../../pipeline/component.ts';
-import type { Shift } from '../../pipeline/shift.ts';
+import type { BackgroundLoop } from '../../platform/background-loop.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { type Segment, Spool } from '../../spool/spool.ts';
 import { SpoolReaders } from '../../spool/spool-readers.ts';
@@ -60,7 +60,7 @@ export class ChangelogSource implements Source {
       options,
       context,
       client,
-      room: (shift) => this.#room(store, shift),
+      room: (loop) => this.#room(store, loop),
       take: (log, { changes, place }) => store.move(log.key, place, linesOf(log, changes)),
     };
     const crew = new Crew(around, store);
@@ -118,10 +118,10 @@ export class ChangelogSource implements Source {
     this.#readers.wakeAll();
   }
 
-  async #room(store: Store, shift: Shift): Promise<boolean> {
+  async #room(store: Store, loop: BackgroundLoop): Promise<boolean> {
     const { trouble, once } = this.#context;
     const { maxSpoolSize } = this.#options;
-    for (; !shift.isOver && !store.isClosed; await this.#changed.wait()) {
+    for (; !loop.isOver && !store.isClosed; await this.#changed.wait()) {
       if (this.#readers.owedBytes + store.unsavedBytes < maxSpoolSize) {
         trouble('room');
         if (store.unsavedBytes < MOST_UNSAVED_BYTES) return true;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Shift } from '../../pipeline/shift.ts';
+import { BackgroundLoop } from '../../platform/background-loop.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import type { Segment, Spool } from '../../spool/spool.ts';
 import { backOffMs } from '../../platform/clock.ts';
@@ -48,7 +48,7 @@ export class Store {
   readonly #onChange: () => void;
   readonly #saved = new Saved();
   readonly #journal: Journal<Entry>;
-  readonly #shift: Shift;
+  readonly #loop: BackgroundLoop;
   readonly #unsaved: Move[] = [];
   #unsavedBytes = 0;
   #hasMoved = false;
@@ -59,7 +59,7 @@ export class Store {
     this.#context = context;
     this.#spool = spool;
     this.#onChange = onChange;
-    this.#shift = new Shift(context.clock);
+    this.#loop = new BackgroundLoop(context.clock);
     this.#journal = new Journal(context, this.#saved);
     // The last entry of a run that was killed may not be synced.
     if (this.#journal.condition !== 'new') this.#journal.compact();
@@ -83,7 +83,7 @@ export class Store {
 
   /** Whether it has stopped trying to save. */
   get isClosed(): boolean {
-    return this.#shift.isOver;
+    return this.#loop.isOver;
   }
 
   /** How much of a segment would survive a power failure, and so may be handed on. */
@@ -103,7 +103,7 @@ export class Store {
 
   /** Saves what it can without waiting for a disk to mend. The rest will be fetched again. */
   async close(): Promise<void> {
-    this.#shift.end();
+    this.#loop.end();
     await this.#saving;
     try {
       this.#spool.finish();
@@ -125,9 +125,9 @@ export class Store {
         if (this.#unsaved.length > 0) await sleep(GATHER_MS);
       } catch (cause) {
         trouble('spool', new Error('Cannot save the change log in the state folder', { cause }));
-        if (once) this.#shift.end();
+        if (once) this.#loop.end();
         if (this.isClosed) break;
-        await this.#shift.pause(backOffMs(++failures));
+        await this.#loop.pause(backOffMs(++failures));
       }
     }
     this.#saving = undefined;

@@ -12,7 +12,7 @@ export class PermanentError extends Error {
 
 export type FailureKind = 'temporary' | 'permanent';
 
-/** Undefined for any other error, which says that the agent itself is broken. */
+/** Undefined for any other error, which says that the handler itself is broken. */
 export function failureKindOf(error: unknown): FailureKind | undefined {
   const name = (error as Partial<Error> | undefined)?.name;
   return name === 'TemporaryError' ? 'temporary' : name === 'PermanentError' ? 'permanent' : undefined;

@@ -11,9 +11,9 @@ import {
   writeFully,
 } from '../platform/disk.ts';
 import type { Origin } from '../platform/record.ts';
-import type { FailedRecord } from './appender.ts';
-import type { ComponentContext } from './component.ts';
-import type { Tally } from './rendering.ts';
+import type { FailedRecord } from '../pipeline/appender.ts';
+import type { ComponentContext } from '../pipeline/component.ts';
+import type { Tally } from '../pipeline/rendering.ts';
 
 const FILE_NAME = 'set-aside.jsonl';
 const MOST_BYTES_READ = 4 * 1024 * 1024;

@@ -1,42 +1,42 @@
 import { inParallel, Signal } from '../../platform/async.ts';
-import type { AppenderContext } from '../appender.ts';
-import { Shift } from '../shift.ts';
-import type { Courier } from './courier.ts';
+import type { AppenderContext } from '../../pipeline/appender.ts';
+import { BackgroundLoop } from '../../platform/background-loop.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import type { ErrorFolders } from './error-folders.ts';
 import { digestOf, type FailureFile, readFailure } from './failure-files.ts';
-import type { AgentOptions } from './options.ts';
+import type { HandlerOptions } from './options.ts';
 
 /** Offers temporary failures again at a start and at every interval, and any failure on request. */
-export class Retries {
+export class RetryScheduler {
   /** Notified whenever the folders may have shrunk. */
   readonly progressed = new Signal();
-  readonly #options: AgentOptions;
+  readonly #options: HandlerOptions;
   readonly #folders: ErrorFolders;
   readonly #context: AppenderContext;
-  readonly #shift: Shift;
+  readonly #loop: BackgroundLoop;
   readonly #requested = new Set<string>();
   #isInRound = true;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(options: AgentOptions, folders: ErrorFolders, context: AppenderContext) {
+  constructor(options: HandlerOptions, folders: ErrorFolders, context: AppenderContext) {
     this.#options = options;
     this.#folders = folders;
     this.#context = context;
-    this.#shift = new Shift(context.clock);
+    this.#loop = new BackgroundLoop(context.clock);
   }
 
   /** It never fails: a fault goes to the appender's lane. */
-  async run(courier: Courier): Promise<void> {
+  async run(dispatcher: Dispatcher): Promise<void> {
     const { clock, once, fail } = this.#context;
     try {
-      for (let dueAt = -Infinity; !this.#shift.isOver;) {
+      for (let dueAt = -Infinity; !this.#loop.isOver;) {
         const isDue = clock.elapsed() >= dueAt;
         this.#isInRound = true;
-        await this.#round(courier, isDue);
+        await this.#round(dispatcher, isDue);
         this.#isInRound = false;
         this.progressed.notify();
         if (isDue) dueAt = once ? Infinity : clock.elapsed() + this.#options.temporaryErrorPollInterval;
-        await this.#shift.pause(dueAt - clock.elapsed(), () => this.#requested.size > 0);
+        await this.#loop.pause(dueAt - clock.elapsed(), () => this.#requested.size > 0);
       }
     } catch (error) {
       this.#fault = { error };
@@ -51,13 +51,13 @@ export class Retries {
     const wanted = ids && new Set(ids.map(digestOf));
     const files = this.#folders.files().filter(({ idDigest }) => wanted?.has(idDigest) ?? true);
     for (const { idDigest } of files) this.#requested.add(idDigest);
-    this.#shift.wake();
+    this.#loop.wake();
     return files.length;
   }
 
   /** Resolves when no round is under way or asked for. */
   async idle(): Promise<void> {
-    await this.progressed.until(() => this.#shift.isOver || (!this.#isInRound && this.#requested.size === 0));
+    await this.progressed.until(() => this.#loop.isOver || (!this.#isInRound && this.#requested.size === 0));
     this.throwIfBroken();
   }
 
@@ -66,11 +66,11 @@ export class Retries {
   }
 
   stop(): void {
-    this.#shift.end();
+    this.#loop.end();
     this.progressed.notify();
   }
 
-  async #round(courier: Courier, isDue: boolean): Promise<void> {
+  async #round(dispatcher: Dispatcher, isDue: boolean): Promise<void> {
     this.#folders.scan();
     const isWanted = ({ kind, idDigest }: FailureFile): boolean =>
       this.#requested.has(idDigest) || (isDue && kind === 'temporary');
@@ -78,14 +78,14 @@ export class Retries {
     let damage: unknown;
     this.#requested.clear();
     await inParallel(files, this.#options.agentExecutors, async (file) => {
-      if (this.#shift.isOver) return;
-      let parcel;
+      if (this.#loop.isOver) return;
+      let pending;
       try {
-        parcel = readFailure(this.#folders.paths, file)?.parcel;
+        pending = readFailure(this.#folders.paths, file)?.pending;
       } catch (error) {
         damage = error;
       }
-      if (parcel) await courier.retry(parcel);
+      if (pending) await dispatcher.retry(pending);
       this.progressed.notify();
     });
     this.#context.trouble('retry', damage);

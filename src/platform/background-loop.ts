@@ -1,8 +1,8 @@
-import { Signal } from '../platform/async.ts';
-import { Alarm, type Clock } from '../platform/clock.ts';
+import { Signal } from './async.ts';
+import { Alarm, type Clock } from './clock.ts';
 
-/** The life of a loop that works in the background: its pauses, which can be cut short, and its end. */
-export class Shift {
+/** Controls a loop that runs in the background: it can pause, be woken early, and be told to end. */
+export class BackgroundLoop {
   readonly #clock: Clock;
   readonly #woken = new Signal();
   readonly #alarm: Alarm;
@@ -17,7 +17,7 @@ export class Shift {
     return this.#isOver;
   }
 
-  /** Waits this long, or until the shift ends, or until `wake` finds that `isDue` holds. One pause at a time. */
+  /** Waits this long, or until the loop ends, or until `wake` finds that `isDue` holds. One pause at a time. */
   async pause(ms: number, isDue = (): boolean => false): Promise<void> {
     const until = this.#clock.elapsed() + ms;
     while (!this.#isOver && !isDue() && this.#clock.elapsed() < until) {

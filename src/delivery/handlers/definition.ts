@@ -1,12 +1,12 @@
 import { resolve, sep } from 'node:path';
 import { realPathOf } from '../../platform/disk.ts';
 import { UsageError } from '../../platform/errors.ts';
-import type { AppenderContext, AppenderDefinition, FailedRecord } from '../appender.ts';
+import type { AppenderContext, AppenderDefinition, FailedRecord } from '../../pipeline/appender.ts';
 import { AtLeastOnce, savedProgress } from '../at-least-once.ts';
-import { AgentSink } from './agent-sink.ts';
-import type { Agent } from './courier.ts';
+import { HandlerSink } from './handler-sink.ts';
+import type { RecordHandler } from './dispatcher.ts';
 import { type Folders, foldersOf, KINDS, listFailures, readFailure } from './failure-files.ts';
-import type { AgentOptions } from './options.ts';
+import type { HandlerOptions } from './options.ts';
 
 function latestFailures(folders: Folders, most: number): FailedRecord[] {
   const files = KINDS.flatMap((kind) => listFailures(folders, kind)).sort((a, b) =>
@@ -14,12 +14,12 @@ function latestFailures(folders: Folders, most: number): FailedRecord[] {
   );
   return files.slice(0, most).flatMap((file) => {
     try {
-      const { parcel, time, reason } = readFailure(folders, file)!;
+      const { pending, time, reason } = readFailure(folders, file)!;
       return {
-        id: parcel.id,
+        id: pending.id,
         time,
         reason,
-        message: parcel.record.message,
+        message: pending.record.message,
         isPermanent: file.kind === 'permanent',
       };
     } catch {
@@ -29,11 +29,11 @@ function latestFailures(folders: Folders, most: number): FailedRecord[] {
   });
 }
 
-/** All that two kinds of agent have in common. */
-export function defineAgent(
-  options: AgentOptions,
+/** All that two kinds of handler have in common. */
+export function defineHandlerAppender(
+  options: HandlerOptions,
   baseDir: string,
-  start: (context: AppenderContext) => Promise<Agent>,
+  start: (context: AppenderContext) => Promise<RecordHandler>,
 ): Omit<AppenderDefinition, 'target' | 'check'> {
   const given = KINDS.flatMap((kind) => options[`${kind}ErrorsFolder`] ?? []).map(
     (folder) => realPathOf(resolve(baseDir, folder)) + sep,
@@ -47,7 +47,7 @@ export function defineAgent(
     owns: (realPath) => given.some((folder) => realPath.startsWith(folder)),
     savedProgress,
     create(context) {
-      const sink = new AgentSink(options, context, () => start(context));
+      const sink = new HandlerSink(options, context, () => start(context));
       return Object.assign(new AtLeastOnce(sink, context), { retryFailures: sink.retryFailures.bind(sink) });
     },
     details(stateDir) {

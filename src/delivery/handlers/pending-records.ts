@@ -2,16 +2,16 @@
 import { pathOf, textOf, valueAt } from '../../layout/entry.ts';
 import { parseJson } from '../../platform/json-value.ts';
 import type { LogRecord } from '../../platform/record.ts';
-import type { Delivery } from '../appender.ts';
-import type { AgentRecord } from './record.ts';
+import type { Delivery } from '../../pipeline/appender.ts';
+import type { HandlerRecord } from './record.ts';
 
-/** A record on its way to an agent. */
-export interface Parcel {
+/** A record on its way to a handler. */
+export interface PendingRecord {
   readonly id: string;
   /** What it is a version of, if anything. */
   readonly item: string | undefined;
-  readonly record: AgentRecord;
-  /** Where its line of JSON lies. The agent may change `record`, and to keep the text too would cost a third more time. */
+  readonly record: HandlerRecord;
+  /** Where its line of JSON lies. The handler may change `record`, and to keep the text too would cost a third more time. */
   readonly bytes: Buffer;
   readonly start: number;
   readonly end: number;
@@ -19,18 +19,18 @@ export interface Parcel {
 
 type Written = Omit<LogRecord, 'timestamp'> & { timestamp: string };
 
-export function recordOf(id: string, json: string): AgentRecord {
+export function recordOf(id: string, json: string): HandlerRecord {
   const record = parseJson(json, Infinity) as unknown as Written;
   return Object.assign(record, { id, timestamp: Date.parse(record.timestamp) });
 }
 
-export function lineOf({ bytes, start, end }: Parcel): string {
+export function lineOf({ bytes, start, end }: PendingRecord): string {
   return bytes.toString('utf8', start, end).trimEnd();
 }
 
-/** The parcel as it was before any agent had it. */
-export function untouched(parcel: Parcel): Parcel {
-  return { ...parcel, record: recordOf(parcel.id, lineOf(parcel)) };
+/** The pending as it was before any handler had it. */
+export function unmodified(pending: PendingRecord): PendingRecord {
+  return { ...pending, record: recordOf(pending.id, lineOf(pending)) };
 }
 
 function itemReader(
@@ -52,24 +52,24 @@ function itemReader(
 }
 
 /** The records of a batch from the one numbered `from`, `size` at a time. */
-export function* parcelsOf(
+export function* pendingRecordsOf(
   delivery: Delivery,
   from: number,
   size: number,
   itemField: string | undefined,
-): Generator<Parcel[], void> {
+): Generator<PendingRecord[], void> {
   const { provenance, rendered } = delivery;
   const { bytes } = rendered;
   const batchId = `${provenance.partition}:${provenance.from}:${provenance.arrivalMs}`;
   const itemOf = itemReader(delivery, itemField);
-  let parcels: Parcel[] = [];
+  let group: PendingRecord[] = [];
   for (let [start, end, index] = [0, 0, 0]; start < bytes.length; start = end, index++) {
     end = bytes.indexOf(10, start) + 1;
     if (index < from) continue;
     const record = recordOf(`${batchId}:${index}`, bytes.toString('utf8', start, end));
-    parcels.push({ id: record.id, item: itemOf(record), record, bytes, start, end });
-    if (parcels.length < size && end < bytes.length) continue;
-    yield parcels;
-    parcels = [];
+    group.push({ id: record.id, item: itemOf(record), record, bytes, start, end });
+    if (group.length < size && end < bytes.length) continue;
+    yield group;
+    group = [];
   }
 }

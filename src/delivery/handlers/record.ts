@@ -1,6 +1,6 @@
 import type { LogRecord } from '../../platform/record.ts';
 
-export interface AgentRecord extends LogRecord {
+export interface HandlerRecord extends LogRecord {
   /** A record that is sent again after a crash or a failure has the same id, so repeats can be dropped. */
   readonly id: string;
 }

@@ -10,7 +10,7 @@ import {
   unlessMissing,
   writeFully,
 } from '../../platform/disk.ts';
-import type { ComponentContext } from '../component.ts';
+import type { ComponentContext } from '../../pipeline/component.ts';
 import type { FailureKind } from './errors.ts';
 import {
   digestOf,
@@ -23,10 +23,10 @@ import {
   nameFor,
   readFailure,
 } from './failure-files.ts';
-import { type Parcel, untouched } from './parcels.ts';
+import { type PendingRecord, unmodified } from './pending-records.ts';
 import { supersedes } from './versions.ts';
 
-/** An agent's two folders of failed records. The files are the truth: people may delete them, or move them across. */
+/** A handler's two folders of failed records. The files are the truth: people may delete them, or move them across. */
 export class ErrorFolders {
   readonly counts = { temporary: 0, permanent: 0 };
   readonly paths: Folders;
@@ -62,26 +62,26 @@ export class ErrorFolders {
   }
 
   /** The failures that this record makes obsolete. */
-  supersededBy({ id, item, record }: Parcel): FailureFile[] {
+  supersededBy({ id, item, record }: PendingRecord): FailureFile[] {
     if (item === undefined || this.#byItem.size === 0) return [];
     return [...(this.#byItem.get(digestOf(item)) ?? [])].filter((file) => {
-      const kept = readFailure(this.paths, file)?.parcel.record;
+      const kept = readFailure(this.paths, file)?.pending.record;
       return !kept || (kept.id !== id && supersedes(record, kept));
     });
   }
 
   /** The file is whole once it has its name. That name is durable after `sync`. */
-  async keep(parcel: Parcel, kind: FailureKind, reason: string): Promise<string> {
+  async keep(pending: PendingRecord, kind: FailureKind, reason: string): Promise<string> {
     const { disk, clock } = this.#context;
     const folder = this.paths[kind];
     this.#stamp = Math.max(this.#stamp + 1, Math.floor(clock.now()));
-    const before = this.fileOf(parcel.id);
-    const name = before?.name ?? nameFor(untouched(parcel), this.#stamp);
+    const before = this.fileOf(pending.id);
+    const name = before?.name ?? nameFor(unmodified(pending), this.#stamp);
     const number = this.#spareNumbers.pop() ?? this.#numbers++;
     const temporary = join(folder, `.incoming-${number}`);
     makeFolder(disk, folder, 0o700);
     await holdingFile(disk, disk.open(temporary, O_WRONLY | O_CREAT | O_TRUNC, 0o600), (fd) => {
-      writeFully(disk, fd, encodeFailure({ parcel, reason, time: new Date(clock.now()).toISOString() }), 0);
+      writeFully(disk, fd, encodeFailure({ pending, reason, time: new Date(clock.now()).toISOString() }), 0);
       return disk.sync(fd);
     });
     disk.rename(temporary, join(folder, name));

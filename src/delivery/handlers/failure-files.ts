@@ -7,8 +7,8 @@ import { unlessMissing } from '../../platform/disk.ts';
 import { parseJson } from '../../platform/json-value.ts';
 import type { Fields } from '../../platform/record.ts';
 import type { FailureKind } from './errors.ts';
-import type { AgentOptions } from './options.ts';
-import { lineOf, type Parcel, recordOf } from './parcels.ts';
+import type { HandlerOptions } from './options.ts';
+import { lineOf, type PendingRecord, recordOf } from './pending-records.ts';
 
 const FORMAT = 1;
 const NAME = /^\d+-.*-([\da-f]{24})-([\da-f]{24}|none)\.json$/;
@@ -26,13 +26,13 @@ export interface FailureFile {
 }
 
 export interface Failure {
-  readonly parcel: Parcel;
+  readonly pending: PendingRecord;
   readonly time: string;
   readonly reason: string;
 }
 
 /** Inside a folder that it is given, each appender keeps to one of its own, whose name a rename leaves alone. */
-export function foldersOf(options: AgentOptions, baseDir: string, stateDir: string): Folders {
+export function foldersOf(options: HandlerOptions, baseDir: string, stateDir: string): Folders {
   const folderOf = (kind: FailureKind): string => {
     const given = options[`${kind}ErrorsFolder`];
     return given === undefined
@@ -46,7 +46,7 @@ export function digestOf(text: string | undefined): string {
   return text === undefined ? 'none' : hash('sha256', text).slice(0, 24);
 }
 
-export function nameFor({ id, item, record }: Parcel, stamp: number): string {
+export function nameFor({ id, item, record }: PendingRecord, stamp: number): string {
   const label = record.origin.file.replaceAll(/[^\p{L}\p{N}_.-]+/gu, '_').slice(0, 40);
   return `${stamp}-${label}-${digestOf(id)}-${digestOf(item)}.json`;
 }
@@ -62,9 +62,9 @@ export function listFailures(folders: Folders, kind: FailureKind): FailureFile[]
   return names.sort().flatMap((name) => fileNamed(kind, name) ?? []);
 }
 
-export function encodeFailure({ parcel, time, reason }: Failure): Buffer {
-  const head = JSON.stringify({ format: FORMAT, time, reason, id: parcel.id, item: parcel.item });
-  return Buffer.from(`${head.slice(0, -1)},"record":${lineOf(parcel)}}\n`);
+export function encodeFailure({ pending, time, reason }: Failure): Buffer {
+  const head = JSON.stringify({ format: FORMAT, time, reason, id: pending.id, item: pending.item });
+  return Buffer.from(`${head.slice(0, -1)},"record":${lineOf(pending)}}\n`);
 }
 
 /** Undefined if somebody has deleted the file. */
@@ -80,7 +80,7 @@ export function readFailure(folders: Folders, { kind, name }: FailureFile): Fail
   const json = jsonOf(saved.record);
   const bytes = Buffer.from(json);
   return {
-    parcel: { id, item, record: recordOf(id, json), bytes, start: 0, end: bytes.length },
+    pending: { id, item, record: recordOf(id, json), bytes, start: 0, end: bytes.length },
     time,
     reason,
   };

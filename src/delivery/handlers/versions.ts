@@ -1,6 +1,6 @@
 import type { LogRecord } from '../../platform/record.ts';
-import type { ComponentContext } from '../component.ts';
-import type { Parcel } from './parcels.ts';
+import type { ComponentContext } from '../../pipeline/component.ts';
+import type { PendingRecord } from './pending-records.ts';
 
 type Version = Pick<LogRecord, 'origin' | 'timestamp'>;
 
@@ -19,7 +19,7 @@ export class Versions {
   /** For each item, at most one from each log. */
   readonly #standing = new Map<string, (Version & { id: string })[]>();
 
-  add({ id, item, record: { origin, timestamp } }: Parcel): void {
+  add({ id, item, record: { origin, timestamp } }: PendingRecord): void {
     if (item === undefined) return;
     const version = { id, origin, timestamp };
     const standing = [version];

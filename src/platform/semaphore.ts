@@ -1,5 +1,5 @@
-/** Lets so many jobs run at once, in the order asked. */
-export class Slots {
+/** Limits how many jobs run at once. Jobs start in the order in which they were submitted. */
+export class Semaphore {
   readonly #count: number;
   readonly #waiting: { readonly needs: number; readonly begin: () => void }[] = [];
   #free: number;

@@ -2,12 +2,12 @@ import { crc32 } from 'node:zlib';
 import { Serial, unlessAborted } from '../platform/async.ts';
 import { Alarm, type Cancel } from '../platform/clock.ts';
 import { Journal, peek } from '../platform/journal.ts';
-import type { Appender, AppenderContext, Delivery, Ending, Provenance } from './appender.ts';
-import { Deliveries, type Entry, type Part } from './deliveries.ts';
-import { Progress } from './progress.ts';
+import type { Appender, AppenderContext, Delivery, Ending, Provenance } from '../pipeline/appender.ts';
+import { DeliveryState, type DeliveryEvent, type BatchPrefix } from './delivery-state.ts';
+import { Progress } from '../pipeline/progress.ts';
 
 /** How far a sink has come in one batch. With exact repeats it is saved, so that a slow batch is not begun anew. */
-export interface Headway {
+export interface BatchProgress {
   /** Whether an earlier run may have sent some of the batch. */
   readonly isRepeat: boolean;
   /** How many records to pass over. */
@@ -28,7 +28,7 @@ export interface Sink {
   /** Before anything is sent again, it is shown in order each stretch of records that the destination may have seen. */
   recall?(delivery: Delivery, from: number, to: number): void;
   /** Once the appender is stopping, a sink that wants exact repeats may leave the rest of a batch for next time. */
-  write(delivery: Delivery, headway: Headway): Promise<'interrupted' | void>;
+  write(delivery: Delivery, batchProgress: BatchProgress): Promise<'interrupted' | void>;
   /** Resolves once everything written so far is safe. */
   flush?(): Promise<void>;
   /** The sources have ended. Resolves when work of the sink's own has too. */
@@ -38,25 +38,25 @@ export interface Sink {
 
 const COMMIT_INTERVAL_MS = 1000;
 const SILENCE_MS = 30_000;
-const WHOLE_BATCH: Part = { count: Number.MAX_SAFE_INTEGER, checksum: 0 };
+const WHOLE_BATCH: BatchPrefix = { count: Number.MAX_SAFE_INTEGER, checksum: 0 };
 
 export function savedProgress(stateDir: string): Progress {
-  return peek(stateDir, new Deliveries()).progress;
+  return peek(stateDir, new DeliveryState()).progress;
 }
 
 /** Makes an appender of a sink by saving positions after the sink has the records. A crash repeats what came since. */
 export class AtLeastOnce implements Appender {
   readonly #sink: Sink;
   readonly #context: AppenderContext;
-  readonly #deliveries = new Deliveries();
-  readonly #journal: Journal<Entry>;
+  readonly #state = new DeliveryState();
+  readonly #journal: Journal<DeliveryEvent>;
   readonly #commits = new Serial(() => this.#commit());
   readonly #alarm: Alarm;
   #unsaved = new Progress();
   /** How many of the unsettled batches the sink has taken. */
   #taken = 0;
   /** What it has taken of the next. */
-  #part: Part | undefined;
+  #part: BatchPrefix | undefined;
   #isInterrupted = false;
   /** Grows whenever the sink is seen to work. */
   #signsOfLife = 0;
@@ -66,15 +66,15 @@ export class AtLeastOnce implements Appender {
   constructor(sink: Sink, context: AppenderContext) {
     this.#sink = sink;
     this.#context = context;
-    this.#journal = new Journal(context, this.#deliveries);
+    this.#journal = new Journal(context, this.#state);
     this.#alarm = new Alarm(context.clock, () => void this.#commits.run().catch(context.fail));
   }
 
   async open(): Promise<Progress> {
     await this.#ask(() => this.#sink.open?.());
     this.#isOpen = true;
-    const { progress, part } = this.#deliveries;
-    const unsettled = [...this.#deliveries.unsettled];
+    const { progress, part } = this.#state;
+    const unsettled = [...this.#state.unsettled];
     if (unsettled.length === 0) return progress;
     this.#part = part;
     if (this.#sink.recall) await this.#recall(unsettled);
@@ -111,7 +111,7 @@ export class AtLeastOnce implements Appender {
     if (ending === 'finished') await this.#ask(() => this.#sink.finish?.());
     this.#alarm.cancel();
     await this.#commits.run();
-    if (this.#deliveries.bootId !== null) this.#journal.record({ bootId: null });
+    if (this.#state.bootId !== null) this.#journal.record({ bootId: null });
     this.#journal.compact();
     this.#isOpen = false;
     await this.#ask(() => this.#sink.close?.());
@@ -129,7 +129,7 @@ export class AtLeastOnce implements Appender {
 
   #noteBoot(): void {
     const { bootId } = this.#context.disk;
-    if (this.#deliveries.bootId !== bootId) this.#journal.record({ bootId });
+    if (this.#state.bootId !== bootId) this.#journal.record({ bootId });
   }
 
   #commitSoon(): void {
@@ -138,7 +138,7 @@ export class AtLeastOnce implements Appender {
 
   /** Where it is not known how far the last batch got, all of it counts as seen. */
   async #recall(unsettled: readonly Provenance[]): Promise<void> {
-    const { part, offered, bootId } = this.#deliveries;
+    const { part, offered, bootId } = this.#state;
     const hasLostPower = bootId !== null && bootId !== this.#context.disk.bootId;
     for (const [index, provenance] of unsettled.entries()) {
       const delivery = await this.#context.rebuild(provenance);
@@ -148,7 +148,7 @@ export class AtLeastOnce implements Appender {
       if (isLast && (hasLostPower || (offered.count > 0 && offered.checksum !== checksum)))
         this.#journal.record({ offered: WHOLE_BATCH });
       const from = index === 0 && part?.checksum === checksum ? part.count : 0;
-      this.#sink.recall?.(delivery, from, isLast ? this.#deliveries.offered.count : Infinity);
+      this.#sink.recall?.(delivery, from, isLast ? this.#state.offered.count : Infinity);
     }
   }
 
@@ -184,13 +184,13 @@ export class AtLeastOnce implements Appender {
       this.#commitSoon();
     };
     const offer = (count: number): void => {
-      const { unsettled, offered } = this.#deliveries;
+      const { unsettled, offered } = this.#state;
       if (this.#isOpen && provenance === unsettled.at(-1) && count > offered.count)
         this.#journal.record({ offered: { count, checksum } });
     };
     const write = async (): Promise<void> => {
-      const headway = { isRepeat, from: this.#part?.count ?? 0, offer, reach };
-      this.#isInterrupted = (await this.#sink.write(delivery, headway)) === 'interrupted';
+      const batchProgress = { isRepeat, from: this.#part?.count ?? 0, offer, reach };
+      this.#isInterrupted = (await this.#sink.write(delivery, batchProgress)) === 'interrupted';
     };
     if (rendered.bytes.length > 0) await this.#ask(write);
     if (this.#isInterrupted) return;
@@ -208,7 +208,7 @@ export class AtLeastOnce implements Appender {
     await this.#ask(() => this.#sink.flush?.());
     await this.#context.secureSources();
     this.#journal.record({ marks: reached.marks(), settled, part });
-    this.#deliveries.progress.sweep(this.#context.isKnown);
+    this.#state.progress.sweep(this.#context.isKnown);
     await this.#journal.sync();
     this.#hasFailed = false;
     this.#context.committed(reached);

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { appenderOptions } from '../appender-options.ts';
-import { durationIn } from '../daemon-options.ts';
+import { appenderOptions } from '../../pipeline/appender-options.ts';
+import { durationIn } from '../../pipeline/daemon-options.ts';
 
 /** The options that `exec` and `module` share. */
-export const agentOptions = {
+export const handlerOptions = {
   ...appenderOptions,
   agentExecutors: z
     .int()
@@ -39,4 +39,4 @@ export const agentOptions = {
     .describe('While either folder holds this many records, the appender takes no new ones.'),
 };
 
-export type AgentOptions = z.output<z.ZodObject<typeof agentOptions>>;
+export type HandlerOptions = z.output<z.ZodObject<typeof handlerOptions>>;
