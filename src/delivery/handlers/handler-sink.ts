@@ -58,7 +58,10 @@ export class HandlerSink implements Sink {
     }
   }
 
-  async write(delivery: Delivery, { isRepeat, from, offer, reach }: BatchProgress): Promise<'interrupted' | void> {
+  async write(
+    delivery: Delivery,
+    { isRepeat, from, offer, reach }: BatchProgress,
+  ): Promise<'interrupted' | void> {
     if (!isRepeat) this.#recalled = undefined;
     const superseded = this.#recalled?.superseded;
     const { agentExecutors, itemField } = this.#options;
@@ -118,7 +121,9 @@ export class HandlerSink implements Sink {
     for (let kind; !stopping.aborted && (kind = fullKind()); await this.#retries.progressed.wait()) {
       this.#retries.throwIfBroken();
       const advice =
-        kind === 'permanent' ? `fix the program or plug-in and run \`skidway replay ${name}\`` : 'fix the program or plug-in';
+        kind === 'permanent'
+          ? `fix the program or plug-in and run \`skidway replay ${name}\``
+          : 'fix the program or plug-in';
       trouble(
         'folders',
         new Error(`New records wait, since ${paths[kind]} is full: ${advice}, or raise maxFailedRecords`),

@@ -54,8 +54,7 @@ export class Crew {
     this.#searches.push(loop);
     while (!loop.isOver) {
       const logs = await logsAt(address, options, client).catch((cause: unknown) => {
-        if (!loop.isOver)
-          context.trouble(key, new Error(`Cannot list the change logs at ${key}`, { cause }));
+        if (!loop.isOver) context.trouble(key, new Error(`Cannot list the change logs at ${key}`, { cause }));
       });
       if (logs && !loop.isOver) this.#note(address, logs);
       if (context.once || !isListing(key)) return;
