@@ -38,7 +38,11 @@ export const FORWARD_FLAGS: readonly ForwardFlag[] = [
     flags: '--max-routes <count>',
     description: 'how many %X{name} values get their own files',
   },
-  { of: 'appender', flags: '--compression-level <level>', description: 'from 0 to 9' },
+  {
+    of: 'appender',
+    flags: '--compression-level <level>',
+    description: 'from 0 to 9, or for .zst from 1 to 22',
+  },
   { of: 'appender', flags: '--no-append', description: 'empty the file at the start' },
   { of: 'appender', flags: '--create-on-demand', description: 'create the file only when there is a record' },
   { of: 'appender', flags: '--no-immediate-flush', description: 'gather records for up to a second' },

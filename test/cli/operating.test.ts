@@ -85,7 +85,7 @@ describe('status', () => {
   });
 });
 
-describe.for(['', '.gz', '.zip'])('verify, of .log%s archives', (suffix) => {
+describe.for(['', '.gz', '.zip', '.zst'])('verify, of .log%s archives', (suffix) => {
   const verdicts = async (space) => {
     const { code, stdout } = await skidway(space, ['verify', '--json']);
     const results = JSON.parse(stdout).archives.map(({ path, result }) => [

@@ -23,7 +23,7 @@ describe('in an appender', () => {
     ['fileIndex: mni', `10:20: ${A}.fileIndex: "mni" is not a known choice: use max, min or nomax`],
     ['append: maybe', `10:17: ${A}.append: "maybe" is not true or false`],
     ['maxFiles: 1.5', `10:19: ${A}.maxFiles: expected a whole number, but found 1.5`],
-    ['compressionLevel: 10', `10:27: ${A}.compressionLevel: must be at most 9`],
+    ['compressionLevel: 23', `10:27: ${A}.compressionLevel: must be at most 22`],
     ['sizeTrigger: [1MB]', `10:9: ${A}.sizeTrigger: expected text or a number, but found a list`],
     [
       'layout: { format: jsno }',

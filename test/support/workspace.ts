@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { gunzipSync, inflateRawSync } from 'node:zlib';
+import { gunzipSync, inflateRawSync, zstdDecompressSync } from 'node:zlib';
 import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
 
@@ -67,6 +67,7 @@ export class Workspace {
     const bytes = fs.readFileSync(this.path(name));
     if (name.endsWith('.zip'))
       return inflateRawSync(bytes.subarray(30 + bytes.readUInt16LE(26))).toString(encoding);
+    if (name.endsWith('.zst')) return zstdDecompressSync(bytes).toString(encoding);
     return (name.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString(encoding);
   }
 

@@ -1,9 +1,10 @@
 // Mistakes that lie between a file appender's options, or between two appenders.
+import { compressionOf } from '../../compression/suffix.ts';
 import { describeError } from '../../platform/errors.ts';
 import { parseCron } from '../../platform/schedule.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
 import { parseParts } from './names/file-pattern.ts';
-import { compressionOf, Naming } from './names/naming.ts';
+import { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
 
 interface Conflict {
@@ -21,6 +22,19 @@ const NEED_A_PATTERN = [
   'maxTotalSize',
 ] as const;
 
+function compressionLevelProblem({
+  compressionLevel: level,
+  filePattern = '',
+}: FileAppenderOptions): string | undefined {
+  const compression = compressionOf(filePattern);
+  if (level === undefined) return undefined;
+  if (!compression) return 'nothing is compressed: end filePattern in .gz, .zst or .zip';
+  const [lowest, highest] = compression === '.zst' ? [1, 22] : [0, 9];
+  return level < lowest || level > highest
+    ? `${compression} takes a level from ${lowest} to ${highest}`
+    : undefined;
+}
+
 function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
   const { fileName, filePattern, sizeTrigger, timeTrigger } = options;
   if (fileName === undefined && filePattern === undefined) {
@@ -29,13 +43,13 @@ function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
   if (compressionOf(fileName ?? '')) {
     yield {
       option: 'fileName',
-      message: 'the file being written is plain text: put .gz or .zip on filePattern instead',
+      message: 'the file being written is plain text: put .gz, .zst or .zip on filePattern instead',
     };
   }
-  if (/\.(bz2|xz|zst|deflate|pack200|lz4)$/i.test(filePattern ?? '')) {
+  if (/\.(bz2|xz|deflate|pack200|lz4)$/i.test(filePattern ?? '')) {
     yield {
       option: 'filePattern',
-      message: 'this kind of compression is not offered: end the pattern in .gz or .zip',
+      message: 'this kind of compression is not offered: end the pattern in .gz, .zst or .zip',
     };
   }
   for (const option of NEED_A_PATTERN) {
@@ -50,9 +64,8 @@ function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
     if (options[option] === 0)
       yield { option, message: '0 is ambiguous: leave the option out to switch it off' };
   }
-  if (options.compressionLevel !== undefined && !compressionOf(filePattern ?? '')) {
-    yield { option: 'compressionLevel', message: 'nothing is compressed: end filePattern in .gz or .zip' };
-  }
+  const levelProblem = compressionLevelProblem(options);
+  if (levelProblem) yield { option: 'compressionLevel', message: levelProblem };
   if (timeTrigger === 0 && options.modulate) {
     yield { option: 'modulate', message: 'there are no periods to align: set timeTrigger' };
   }

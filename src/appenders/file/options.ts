@@ -16,7 +16,7 @@ const shape = z.strictObject({
     .string()
     .optional()
     .describe(
-      'The names of rolled files: `%d{...}` is the date, `%i` the index. End it in `.gz` or `.zip` to compress.',
+      'The names of rolled files: `%d{...}` is the date, `%i` the index. End it in `.gz`, `.zst` or `.zip` to compress.',
     ),
   sizeTrigger: size.optional().describe('Roll once the file is larger than this.'),
   timeTrigger: z
@@ -61,9 +61,11 @@ const shape = z.strictObject({
   compressionLevel: z
     .int()
     .min(0)
-    .max(9)
+    .max(22)
     .optional()
-    .describe("From 0 (none) to 9 (best). Default: zlib's, which is 6."),
+    .describe(
+      'For `.gz` and `.zip`, from 0 (none) to 9 (best), by default 6. For `.zst`, from 1 to 22, by default 3.',
+    ),
   append: z
     .boolean()
     .default(true)

@@ -1,7 +1,8 @@
 import { fstatSync, futimesSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-
+import { compressFile } from '../../../compression/compress.ts';
+import { compressionOf } from '../../../compression/suffix.ts';
 import {
   type Disk,
   holdingFile,
@@ -16,11 +17,9 @@ import {
 } from '../../../platform/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import type { Checksum, OutputFile } from '../ledger.ts';
-import { compressionOf, temporaryPathFor } from '../names/naming.ts';
+import { temporaryPathFor } from '../names/naming.ts';
 import { openOrCreate, type Permissions } from '../../../platform/permissions.ts';
-import { CONTAINERS } from './containers.ts';
-import { deflateInParallel } from './deflate.ts';
-import { checksumOfArchive } from './unpack.ts';
+import { checksumOfArchive } from './checksum.ts';
 
 export interface Placing {
   readonly disk: Disk;
@@ -98,34 +97,22 @@ async function build(from: string, to: string, placing: Placing): Promise<boolea
   }
 }
 
-async function compress(
-  input: number,
-  output: number,
-  to: string,
-  { disk, level, abort }: Placing,
-): Promise<void> {
-  const suffix = compressionOf(to) || '.gz';
+function compress(input: number, output: number, to: string, { disk, level, abort }: Placing): Promise<void> {
+  const format = compressionOf(to) || '.gz';
   const { size: length, mtime: modified } = fstatSync(input);
-  const member = {
-    name: basename(to).slice(0, -suffix.length),
+  return compressFile({
+    format,
+    level,
+    name: basename(to).slice(0, -format.length),
     modified,
     length,
-    crc: 0,
-    compressedLength: 0,
-  };
-  const start = CONTAINERS[suffix].header(member).length;
-  const read = (into: Buffer, position: number): void => {
-    if (disk.read(input, into, position) < into.length)
-      throw new Error('the file shrank while it was compressed');
-  };
-  const write = (bytes: Buffer): void => {
-    abort.throwIfAborted();
-    writeFully(disk, output, bytes, start + member.compressedLength);
-    member.compressedLength += bytes.length;
-  };
-  member.crc = await deflateInParallel({ length, level, read, write, abort });
-  writeFully(disk, output, CONTAINERS[suffix].trailer(member), start + member.compressedLength);
-  writeFully(disk, output, CONTAINERS[suffix].header(member), 0);
+    read: (into, position) => {
+      if (disk.read(input, into, position) < into.length)
+        throw new Error('the file shrank while it was compressed');
+    },
+    write: (bytes, position) => writeFully(disk, output, bytes, position),
+    abort,
+  });
 }
 
 async function copy(input: number, output: number, { disk, abort }: Placing): Promise<void> {

@@ -17,8 +17,6 @@ export interface FileName {
   readonly index: number;
 }
 
-export type Compression = '.gz' | '.zip' | '';
-
 export type Part =
   | { readonly kind: 'text'; readonly text: string }
   | { readonly kind: 'date'; readonly format: DateFormat; readonly zone: TimeZone }

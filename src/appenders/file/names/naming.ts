@@ -1,25 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
+import { type Compression, compressionOf } from '../../../compression/suffix.ts';
 import { crc32 } from 'node:zlib';
 import { timeZoneNamed } from '../../../platform/time-zone.ts';
-import {
-  type Compression,
-  type FileName,
-  FilePattern,
-  OTHER,
-  parseParts,
-  withCounter,
-} from './file-pattern.ts';
+import { type FileName, FilePattern, OTHER, parseParts, withCounter } from './file-pattern.ts';
 import { RouteValues } from './route-values.ts';
 
 export interface NamingOptions {
   readonly fileName?: string | undefined;
   readonly filePattern?: string | undefined;
-}
-
-export function compressionOf(path: string): Compression {
-  const suffix = /\.(gz|zip)$/i.exec(path)?.[0].toLowerCase();
-  return suffix === '.gz' || suffix === '.zip' ? suffix : '';
 }
 
 /** File systems allow 255. The rest is left for a longer index or date. */

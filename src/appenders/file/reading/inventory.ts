@@ -2,12 +2,11 @@
 import { lstatSync, type Stats, statSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Compression, compressionOf } from '../../../compression/suffix.ts';
 import { isTaken, statOf, unlessMissing } from '../../../platform/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
 import { type ArchiveRecord, type Ledger, readLedger } from '../ledger.ts';
-import type { Compression } from '../names/file-pattern.ts';
-import { compressionOf } from '../names/naming.ts';
 import type { Settings } from '../settings.ts';
 import { locate } from '../writing/outputs.ts';
 

@@ -1,9 +1,10 @@
 import type { FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unpack } from '../../../compression/unpack.ts';
 import { statOf } from '../../../platform/disk.ts';
 import { JOURNAL_NAME } from '../../../platform/journal-format.ts';
-import { readRange, unpack } from '../archives/unpack.ts';
+import { readerOf, readRange } from '../../../platform/read-at.ts';
 import type { Settings } from '../settings.ts';
 import { openPiece, type Piece, takeInventory } from './inventory.ts';
 
@@ -53,12 +54,12 @@ async function findLastLines(
     return at;
   };
   let length = piece.compression
-    ? await collect(unpack(handle, piece.compression), 0)
+    ? await collect(unpack(readerOf(handle), piece.compression), 0)
     : (await handle.stat()).size;
   for (let span = BACKWARD_BYTES; !piece.compression; span *= 4) {
     starts.length = 0;
     const from = Math.max(length - span, 0);
-    length = await collect(readRange(handle, from, length), from);
+    length = await collect(readRange(readerOf(handle), from, length), from);
     if (from === 0 || starts.length > wanted) break;
   }
   const lineStarts = [0, ...starts].filter((start) => start < length).slice(-wanted);
@@ -214,8 +215,8 @@ export class Tail {
     let held: Buffer[] = [];
     try {
       for await (const whole of piece.compression
-        ? unpack(handle, piece.compression)
-        : readRange(handle, cursor.offset, Infinity)) {
+        ? unpack(readerOf(handle), piece.compression)
+        : readRange(readerOf(handle), cursor.offset, Infinity)) {
         const chunk = whole.subarray(skip);
         skip = Math.max(skip - whole.length, 0);
         const end = isFinished || !this.#settings.writesLines ? chunk.length : chunk.lastIndexOf(10) + 1;

@@ -1,5 +1,5 @@
 import { describeError } from '../../../platform/errors.ts';
-import { checksumOf } from '../archives/unpack.ts';
+import { checksumOf } from '../archives/checksum.ts';
 import type { Settings } from '../settings.ts';
 import { openPiece, type Piece, takeInventory } from './inventory.ts';
 

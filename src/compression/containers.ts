@@ -1,4 +1,5 @@
-// The bytes around a deflate stream. Zip libraries compress on one thread, so both formats are framed here.
+// The bytes around an archive's compressed blocks. Zip libraries compress on one thread, so zip is framed here too.
+import type { CompressedFormat } from './suffix.ts';
 
 export interface Member {
   readonly crc: number;
@@ -6,10 +7,12 @@ export interface Member {
   readonly name: string;
   readonly modified: Date;
   readonly compressedLength: number;
+  /** The table of blocks, or no bytes. */
+  readonly table: Buffer;
 }
 
 export interface Container {
-  /** Its length depends only on the name and the plain length, so it can be written last. */
+  /** Its length depends only on the name and the lengths of the text and the table, so it can be written last. */
   header(member: Member): Buffer;
   trailer(member: Member): Buffer;
 }
@@ -29,17 +32,24 @@ function pack(...fields: Field[]): Buffer {
 
 const DEFLATE = 8;
 const UNIX = 3;
+const HAS_EXTRA = 4;
+
+/** Gzip and zip lay an extra field out alike: an id, here "Sk", and a length. */
+function extraField(table: Buffer): Buffer {
+  return table.length > 0 ? pack([2, 0x6b53], [2, table.length], table) : table;
+}
 
 /** RFC 1952, with no name, since renumbering would leave it stale. */
 const gzip: Container = {
-  header: ({ modified }) =>
+  header: ({ modified, table }) =>
     pack(
       [2, 0x8b1f],
       [1, DEFLATE],
-      [1, 0],
+      [1, table.length > 0 ? HAS_EXTRA : 0],
       [4, Math.max(Math.floor(+modified / 1000), 0)],
       [1, 0],
       [1, UNIX],
+      table.length > 0 ? pack([2, extraField(table).length], extraField(table)) : table,
     ),
   trailer: ({ crc, length }) => pack([4, crc], [4, length]),
 };
@@ -51,13 +61,16 @@ const UTF8_NAMES = 0x800;
 const REGULAR_FILE_0640 = 0o100640 * 0x1_0000;
 
 /** The fields that the local header and the central directory share, and the name and extra field that end both. */
-function zipEntry({ name, modified, crc, length, compressedLength }: Member): {
+function zipEntry(
+  { name, modified, crc, length, compressedLength }: Member,
+  ownExtra = pack(),
+): {
   fields: Buffer;
   tail: Buffer;
 } {
   const isLarge = length >= ZIP64_FROM;
   const nameBytes = Buffer.from(name);
-  const extra = isLarge ? pack([2, 1], [2, 16], [8, length], [8, compressedLength]) : pack();
+  const extra = isLarge ? pack([2, 1], [2, 16], [8, length], [8, compressedLength], ownExtra) : ownExtra;
   const time = (modified.getHours() << 11) | (modified.getMinutes() << 5) | (modified.getSeconds() >> 1);
   const date =
     (Math.max(modified.getFullYear() - 1980, 0) << 9) | ((modified.getMonth() + 1) << 5) | modified.getDate();
@@ -86,7 +99,7 @@ const zip: Container = {
     return pack([4, 0x0403_4b50], fields, tail);
   },
   trailer(member) {
-    const { fields, tail } = zipEntry(member);
+    const { fields, tail } = zipEntry(member, extraField(member.table));
     const directory = pack(
       [4, 0x0201_4b50],
       [1, 45],
@@ -117,7 +130,13 @@ const zip: Container = {
   },
 };
 
-export const CONTAINERS = { '.gz': gzip, '.zip': zip };
+/** RFC 8878. The table is a skippable frame, and comes last so that the file starts with zstd's own magic number. */
+const zstd: Container = {
+  header: () => pack(),
+  trailer: ({ table }) => (table.length > 0 ? pack([4, 0x184d_2a5b], [4, table.length], table) : table),
+};
+
+export const CONTAINERS: Record<CompressedFormat, Container> = { '.gz': gzip, '.zip': zip, '.zst': zstd };
 
 export const ZIP_HEADER_BYTES = 30;
 
