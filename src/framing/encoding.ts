@@ -16,22 +16,30 @@ export async function loadEncoding(name: string): Promise<void> {
   if (!name.startsWith('utf-')) await import('@exodus/bytes/encoding.js');
 }
 
-const LINE_FEEDS: Record<string, Buffer> = { 'utf-16le': Buffer.of(10, 0), 'utf-16be': Buffer.of(0, 10) };
+export type RecordEnd = 'newline' | 'nul';
 
-/** Finds lines in a source's own bytes, so that positions count those. Every buffer starts at a whole character. */
+/**
+ * Finds lines in a source's own bytes, so that positions count those. Every buffer starts at a whole character.
+ * With `recordEnd: nul`, a "line" is whatever ends in NUL.
+ */
 export class TextEncoding {
   /** The length of the byte-order mark, which is no part of the first record. */
   readonly markLength: number;
   /** The size of a line feed. */
   readonly unit: number;
+  readonly recordEnd: RecordEnd;
   readonly #name: string;
+  readonly #endCode: number;
   readonly #wideLineFeed: Buffer | undefined;
 
   /** A byte-order mark in `head` overrules `name`. */
-  constructor(name: string, head: Uint8Array = new Uint8Array()) {
+  constructor(name: string, head: Uint8Array = new Uint8Array(), recordEnd: RecordEnd = 'newline') {
     const marked = getBOMEncoding(head);
     this.#name = marked ?? name;
-    this.#wideLineFeed = LINE_FEEDS[this.#name];
+    this.recordEnd = recordEnd;
+    this.#endCode = recordEnd === 'nul' ? 0 : 10;
+    if (this.#name === 'utf-16le') this.#wideLineFeed = Buffer.of(this.#endCode, 0);
+    if (this.#name === 'utf-16be') this.#wideLineFeed = Buffer.of(0, this.#endCode);
     this.unit = this.#wideLineFeed ? 2 : 1;
     this.markLength = marked === null ? 0 : marked === 'utf-8' ? 3 : 2;
   }
@@ -39,7 +47,7 @@ export class TextEncoding {
   /** The offset just past the last line feed that ends at or before `limit`, or 0. */
   lineEndBefore(bytes: Buffer, limit: number): number {
     if (limit < this.unit) return 0;
-    if (!this.#wideLineFeed) return bytes.lastIndexOf(10, limit - 1) + 1;
+    if (!this.#wideLineFeed) return bytes.lastIndexOf(this.#endCode, limit - 1) + 1;
     let at = bytes.lastIndexOf(this.#wideLineFeed, limit - 2);
     while (at % 2 === 1) at = bytes.lastIndexOf(this.#wideLineFeed, at - 1);
     return at === -1 ? 0 : at + 2;
@@ -55,7 +63,8 @@ export class TextEncoding {
           ? bytes.readUInt16LE(at)
           : bytes.readUInt16BE(at);
     };
-    if (codeAt(offset) === 10) return this.unit;
+    if (codeAt(offset) === this.#endCode) return this.unit;
+    if (this.recordEnd === 'nul') return 0;
     return codeAt(offset) === 13 && codeAt(offset + this.unit) === 10 ? 2 * this.unit : 0;
   }
 

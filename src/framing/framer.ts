@@ -1,13 +1,13 @@
 import { type ContainerFormat, unwrap } from './container.ts';
 import type { TextEncoding } from './encoding.ts';
-import { type Entries, entriesOfLines } from './entries.ts';
+import { type Entries, entriesOfLines, entriesOfNulEnded } from './entries.ts';
 import { stripCarriageReturns } from './kernel/index.ts';
-import { joinLines } from './multiline.ts';
+import { joinLines, joinLinesByStream } from './multiline.ts';
 
 export interface FramingOptions {
   readonly maxRecordSize: number;
   readonly format?: ContainerFormat | 'lines';
-  readonly multiline?: { readonly start: string } | undefined;
+  readonly multiline?: { readonly start: string; readonly wait?: number } | undefined;
 }
 
 /** What to stop waiting for: nothing; more lines of the last record; or that and the end of the last line too. */
@@ -37,11 +37,13 @@ export class Framer {
   readonly #maxBytes: number;
   readonly #container: ContainerFormat | undefined;
   readonly #start: RegExp | undefined;
+  readonly #waitMs: number;
 
   constructor({ maxRecordSize, format = 'lines', multiline }: FramingOptions) {
     this.#maxBytes = maxRecordSize;
     this.#container = format === 'lines' ? undefined : format;
     this.#start = multiline && new RegExp(multiline.start);
+    this.#waitMs = multiline?.wait ?? Infinity;
     this.mostBytes = (this.joinsLines ? 2 : 1) * maxRecordSize + 1024;
   }
 
@@ -69,7 +71,7 @@ export class Framer {
               splits: 1,
             };
       // Framed again, a piece at the end of a range would look like a line that could be joined, so it goes alone.
-      if (this.joinsLines) return part;
+      if (this.joinsLines || part.ends) return part;
       parts.push(part);
       rest = rest.subarray(part.used);
     }
@@ -94,13 +96,17 @@ export class Framer {
     // Stripping works in place, but the source's bytes are needed below, to count back over the lines that are held.
     if (this.joinsLines && text === source && source.includes(CR)) text = Buffer.from(source);
     if (mayHaveCr) text = stripCarriageReturns(text);
-    if (text.length > 0 && text.at(-1) !== 10) text = Buffer.concat([text, LF]);
-    if (!this.joinsLines) return { bytes: text, used: source.length, splits: 0 };
+    const endsInNul = encoding.recordEnd === 'nul';
+    if (!endsInNul && text.length > 0 && text.at(-1) !== 10) text = Buffer.concat([text, LF]);
+    if (!endsInNul && !this.joinsLines) return { bytes: text, used: source.length, splits: 0 };
 
-    const lines = entriesOfLines(text);
-    let entries = this.#container ? unwrap(text, this.#container, this.#maxBytes, flush) : lines;
-    if (this.#start) entries = joinLines(entries, this.#start, this.#maxBytes);
-    let count = entries.ends.length - (this.#start && !flush ? 1 : 0);
+    const lines = endsInNul ? entriesOfNulEnded(text) : entriesOfLines(text);
+    let entries = this.#container ? unwrap(lines.bytes, this.#container, this.#maxBytes, flush) : lines;
+    if (this.#start) {
+      const rules = { start: this.#start, maxBytes: this.#maxBytes, waitMs: this.#waitMs, flush };
+      entries = this.#container ? joinLinesByStream(entries, rules) : joinLines(entries, rules);
+    }
+    let count = entries.ends.length;
     while (count > 0 && entries.linesUsed[count - 1] === -1) count -= 1;
     count = Math.max(count, 0);
     let used = source.length;

@@ -3,6 +3,8 @@ import type { TextEncoding } from './encoding.ts';
 const SAMPLE_BYTES = 4096;
 /** Four characters of UTF-16 from the start of Unicode, as a single-byte encoding shows them. */
 const WIDE_STARTS = { 'utf-16le': /^(?:[^\0]\0){4}/, 'utf-16be': /^(?:\0[^\0]){4}/ };
+/** A single NUL after some text. A longer run is a hole, or room that its writer has set aside. */
+const NUL_AFTER_TEXT = /(?<=[^\0]{4})\0(?!\0)/g;
 
 /**
  * Why a text that starts with these bytes will not be split into the lines that its writer meant, as the rest of a
@@ -14,6 +16,13 @@ export function misreadingOf(start: Buffer, encoding: TextEncoding): string | un
   if (wide && encoding.unit === 1)
     return `looks like ${wide} but is not read so, which garbles its lines. Convert it to UTF-8, or read it from a file with \`encoding: ${wide}\`.`;
   const text = encoding.toUtf8(start.subarray(0, SAMPLE_BYTES));
+  const countOf = (pattern: RegExp): number => text.toString('latin1').match(pattern)?.length ?? 0;
+  if (encoding.recordEnd === 'nul') {
+    if (start.includes(0) || countOf(/\n/g) < 2) return undefined;
+    return 'has lines but no NUL, so they are read as one record. Remove `recordEnd: nul`.';
+  }
+  if (countOf(NUL_AFTER_TEXT) >= Math.max(countOf(/\n/g), 1))
+    return 'seems to end its records with NUL, so they are read as one line. Set `recordEnd: nul`.';
   if (text.includes('\n') || text.indexOf('\r') === text.lastIndexOf('\r')) return undefined;
   return "seems to end its lines with CR alone, so they are read as one. Have them end in LF or CRLF, as `tr '\\r' '\\n'` does.";
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { checkedBy, choice, duration, parsedBy, size } from '../platform/options.ts';
 import { encodingNamed } from './encoding.ts';
 
-/** The options of a source that splits files into records. */
+/** The options of a source that splits bytes into records. */
 export const framingOptions = {
   encoding: parsedBy(encodingNamed)
     .default('utf-8')
@@ -10,6 +10,9 @@ export const framingOptions = {
   format: choice('lines', 'cri', 'docker')
     .default('lines')
     .describe('`cri` and `docker` unwrap container logs and join the lines that the runtime split.'),
+  recordEnd: choice('newline', 'nul')
+    .default('newline')
+    .describe("What ends a record: LF or CRLF; or a NUL byte, as Log4j's GELF layout writes."),
   multiline: z
     .strictObject({
       start: checkedBy((pattern) => new RegExp(pattern)).describe('A regex for the first line of a record.'),
@@ -24,3 +27,9 @@ export const framingOptions = {
     .prefault('16MB')
     .describe('A longer record is split into records of this size, and counted.'),
 };
+
+/** The check of those options that looks at more than one. */
+export const framingCheck = z.refine<{ format: string; recordEnd: string }>(
+  ({ format, recordEnd }) => format === 'lines' || recordEnd === 'newline',
+  { path: ['recordEnd'], error: 'container logs are lines: remove recordEnd, or format' },
+);

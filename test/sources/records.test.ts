@@ -222,10 +222,43 @@ describe('container logs', () => {
     const { text } = await forwarded(content, { format: 'docker', multiline: { start: '^E' } });
     expect(text).toBe('[E böom\n  at one]\n[E not JSON]\n');
   });
+
+  test('multiline joins within each stream', async () => {
+    const log = ['stderr F Error', 'stdout F GET /', 'stderr F  at one', 'stdout F  200', 'stderr F  at two'];
+    const content = log.map((line) => `2024-05-14T10:00:00Z ${line}\n`).join('');
+    const { text } = await forwarded(content, { format: 'cri', multiline: { start: '^\\S', wait: '50ms' } });
+    expect(text).toBe('[Error\n at one\n at two]\n[GET /\n 200]\n');
+  });
+
+  test('the last record of a quiet stream does not hold back a busy one', () => {
+    const log = ['00Z stderr F Error', '01Z stdout F one', '03Z stdout F two', '04Z stdout F three'];
+    const content = Buffer.from(log.map((line) => `2024-05-14T10:00:${line}\n`).join(''));
+    const framer = new Framer({ maxRecordSize: 99, format: 'cri', multiline: { start: '^\\S', wait: 2000 } });
+    expect(String(framer.frame(content, new TextEncoding('utf-8'), 'nothing').bytes)).toBe(
+      'Error\none\ntwo\n',
+    );
+  });
+});
+
+describe('records that end in NUL', () => {
+  test.for([
+    ['alone', Buffer.from('{"a":1}\0{"b":\n2}\0')],
+    ['before a line feed', Buffer.from('{"a":1}\0\n{"b":\n2}\0\n')],
+    ['after CRLF', Buffer.from('{"a":1}\r\n\0{"b":\r\n2}\r\n\0')],
+    ['in UTF-16', Buffer.from('\uFEFF{"a":1}\0{"b":\n2}\0', 'utf16le')],
+  ])('are split with recordEnd: %s', async ([, content]) => {
+    const { text, run } = await forwarded(content, { recordEnd: 'nul', partialLineWait: '10ms' });
+    expect([text, run.warnings()]).toEqual(['[{"a":1}]\n[{"b":\n2}]\n', []]);
+  });
+
+  test('are reported as misread without it', async () => {
+    const { run } = await forwarded('{"a":1}\0'.repeat(50), { partialLineWait: '10ms' });
+    expect(run.messages('misread')[0]).toContain('`recordEnd: nul`');
+  });
 });
 
 test('records do not depend on where reads fall, and each batch can be framed again from its range', async () => {
-  const pieces = ['\n', '\r\n', '\r', 'S', 'xyz', 'é🚀', '\u0A00\u0100', 'long'.repeat(9)];
+  const pieces = ['\n', '\r\n', '\r', '\0', 'S', 'xyz', 'é🚀', '\u0A00\u0100', 'long'.repeat(9)];
   const cri = ['stdout P ', 'stdout F ', 'stderr P ', 'stderr F '].map(
     (tag) => `\n2024-05-14T10:00:00Z ${tag}`,
   );
@@ -239,12 +272,18 @@ test('records do not depend on where reads fall, and each batch can be framed ag
       .map((parts) => parts.join('')),
     reads: fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1 }),
     name: fc.constantFrom('utf-8', 'utf-16le'),
+    recordEnd: fc.constantFrom('newline', 'newline', 'nul'),
     format: fc.constantFrom('lines', 'cri'),
     multiline: fc.constantFrom(undefined, { start: '^S' }),
     maxRecordSize: fc.constantFrom(16, 81, 10_000),
   });
-  const property = fc.property(setting, ({ text, reads, name, ...options }) => {
-    const [framer, encoding, source] = [new Framer(options), new TextEncoding(name), Buffer.from(text, name)];
+  const property = fc.property(setting, ({ text, reads, name, recordEnd, ...options }) => {
+    fc.pre(recordEnd === 'newline' || options.format === 'lines');
+    const [framer, encoding, source] = [
+      new Framer(options),
+      new TextEncoding(name, undefined, recordEnd),
+      Buffer.from(text, name),
+    ];
     const frame = (from, to, release) =>
       framer.frame(Buffer.from(source.subarray(from, to)), encoding, release);
     const readIn = (sizes) => {
@@ -261,7 +300,7 @@ test('records do not depend on where reads fall, and each batch can be framed ag
     };
     const records = readIn(reads);
     expect(records).toEqual(readIn([source.length]));
-    if (options.format === 'lines' && options.maxRecordSize === 10_000) {
+    if (recordEnd === 'newline' && options.format === 'lines' && options.maxRecordSize === 10_000) {
       expect(records.join('')).toBe(text.replaceAll('\r\n', '\n').replace(/(?<=[^\n])$/, '\n'));
     }
   });

@@ -197,7 +197,7 @@ export class Adopter {
     const { size, mtimeMs, via } = candidate.file;
     if (via !== 'paths' || context.clock.now() - mtimeMs > partialLineWaitMs) return size;
     return candidate.using(async (content) => {
-      const encoding = new TextEncoding(options.encoding, await content.bytesAt(0, 3));
+      const encoding = new TextEncoding(options.encoding, await content.bytesAt(0, 3), options.recordEnd);
       const from = Math.max(size - (size % 2) - BLOCK_BYTES, 0);
       const bytes = await content.bytesAt(from, size - from);
       const end = encoding.lineEndBefore(bytes, bytes.length);

@@ -42,13 +42,13 @@ export class LogFiles {
   readonly journal: Journal<Entry>;
   readonly handles: OpenFiles<Log>;
   readonly #context: SourceContext;
-  readonly #encoding: string;
+  readonly #options: FileSourceOptions;
   readonly #sightings = new WeakMap<Log, Sighting>();
   readonly #writers = new Writers();
 
   constructor(options: FileSourceOptions, context: SourceContext) {
     this.#context = context;
-    this.#encoding = options.encoding;
+    this.#options = options;
     this.journal = new Journal(context, this.catalog);
     this.handles = new OpenFiles(
       context.disk,
@@ -164,7 +164,7 @@ export class LogFiles {
     const sighting = this.sighting(log);
     if (sighting.encoding) return sighting.encoding;
     const head = await content.bytesAt(0, 3);
-    const encoding = new TextEncoding(this.#encoding, head);
+    const encoding = new TextEncoding(this.#options.encoding, head, this.#options.recordEnd);
     if (head.length === 3) sighting.encoding = encoding;
     return encoding;
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { framingOptions } from '../../framing/options.ts';
+import { framingCheck, framingOptions } from '../../framing/options.ts';
 import { choice, commonOptions, duration, listOf } from '../../platform/options.ts';
 
 const globs = listOf(z.string().min(1));
@@ -28,6 +28,7 @@ export const fileSourceOptions = z
       ),
     maxOpenFiles: z.int().min(1).default(256).describe('How many files this source may hold open at once.'),
   })
+  .check(framingCheck)
   .describe('Follows log files through rotation, by their content.');
 
 export type FileSourceOptions = z.output<typeof fileSourceOptions>;

@@ -22,7 +22,7 @@ export type Form = TextEncoding | 'archive' | 'binary' | 'unsure';
 const NOTHING: Framed = { bytes: Buffer.alloc(0), used: 0, splits: 0 };
 /** Control characters that text has no use for. Others separate fields, or colour a terminal. */
 // oxlint-disable-next-line no-control-regex -- they are what is sought
-const NOT_TEXT = /\0+|[\x04-\x06\x10-\x1a]/g;
+const NOT_TEXT = /\0{2,}|[\x04-\x06\x10-\x1a]/g;
 const LEAST_SIGNS_OF_BINARY = 4;
 const LONGEST_MARK_BYTES = 3;
 
@@ -43,7 +43,7 @@ export class Cutter {
     if (compression && compression !== 'unsure') return 'archive';
     if ((compression || (head.length < LONGEST_MARK_BYTES && !head.includes(10))) && !log.isFinished)
       return 'unsure';
-    const encoding = new TextEncoding(this.#options.encoding, head);
+    const encoding = new TextEncoding(this.#options.encoding, head, this.#options.recordEnd);
     const signs = encoding.toUtf8(head).toString('latin1').match(NOT_TEXT)?.length ?? 0;
     return signs >= LEAST_SIGNS_OF_BINARY ? 'binary' : encoding;
   }

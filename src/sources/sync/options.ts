@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { framingOptions } from '../../framing/options.ts';
+import { framingCheck, framingOptions } from '../../framing/options.ts';
 import { commonOptions } from '../../platform/options.ts';
 
 export const syncSourceOptions = z
@@ -9,6 +9,7 @@ export const syncSourceOptions = z
     task: z.string().describe('The mirror task whose repository it reads.'),
     ...framingOptions,
   })
+  .check(framingCheck)
   .describe("Reads a mirror task's copies as their bytes land, each line once.");
 
 export type SyncSourceOptions = z.output<typeof syncSourceOptions>;
