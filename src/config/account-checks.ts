@@ -1,4 +1,4 @@
-import { type Accounts, accountProblem } from '../accounts/accounts.ts';
+import { type Accounts, accountProblem } from '../remote/accounts/accounts.ts';
 import { isMap, type Problem } from '../platform/problems.ts';
 import { markedOptions } from './marked-options.ts';
 import { configSchema } from './schema.ts';

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import * as z from 'zod';
-import { secret } from '../accounts/options/parts.ts';
+import { secret } from '../remote/accounts/options/parts.ts';
 import { listOf, parsedBy } from '../platform/options.ts';
 
 export interface Address {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { accountOptions } from '../accounts/options.ts';
+import { accountOptions } from '../remote/accounts/options.ts';
 import { execAppenderOptions } from '../appenders/exec/options.ts';
 import { fileAppenderOptions } from '../appenders/file/options.ts';
 import { moduleAppenderOptions } from '../appenders/module/options.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Account, accountOptions } from '../accounts/options.ts';
+import { type Account, accountOptions } from '../remote/accounts/options.ts';
 import type { Step } from '../flows/options.ts';
 import { listOf } from '../platform/options.ts';
 import {

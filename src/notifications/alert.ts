@@ -1,6 +1,6 @@
 // Sends one alert by one task. Names of files reach a script only as data: in its environment and on its input.
-import { type Accounts, accountOf } from '../accounts/accounts.ts';
-import { readKeyFile } from '../accounts/key-file.ts';
+import { type Accounts, accountOf } from '../remote/accounts/accounts.ts';
+import { readKeyFile } from '../remote/accounts/key-file.ts';
 import { runProgram } from '../platform/program.ts';
 import type { NotificationTask, NotificationType } from './options.ts';
 
@@ -89,7 +89,7 @@ function mailText(alert: Alert, name: string): string {
 }
 
 async function callRest(task: TaskOf<'rest'>, alert: Alert, sender: Sender): Promise<void> {
-  const { httpClient } = await import('../accounts/http.ts');
+  const { httpClient } = await import('../remote/http.ts');
   const url = new URL(filled(task.url, alert, encodeURIComponent));
   const params = new URLSearchParams(
     Object.entries(task.params).map(([key, value]): [string, string] => [key, filled(value, alert)]),

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { createTransport, type Transporter } from 'nodemailer';
-import type { AccountOf } from '../accounts/accounts.ts';
-import { readKeyFile } from '../accounts/key-file.ts';
+import type { AccountOf } from '../remote/accounts/accounts.ts';
+import { readKeyFile } from '../remote/accounts/key-file.ts';
 
 type SmtpAccount = AccountOf<'smtp'>;
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
-import type { Accounts } from '../accounts/accounts.ts';
+import type { Accounts } from '../remote/accounts/accounts.ts';
 import { Mutex, unlessAborted } from '../platform/async.ts';
 import { Alarm, type Clock } from '../platform/clock.ts';
 import { describeError } from '../platform/errors.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { accountName, httpUrl, secret } from '../accounts/options/parts.ts';
+import { accountName, httpUrl, secret } from '../remote/accounts/options/parts.ts';
 import { choice, duration, listOf } from '../platform/options.ts';
 import { commandLine } from './command-line.ts';
 

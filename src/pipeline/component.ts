@@ -1,4 +1,4 @@
-import type { Accounts } from '../accounts/accounts.ts';
+import type { Accounts } from '../remote/accounts/accounts.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { StatePlace } from '../platform/journal.ts';
 

@@ -2,7 +2,7 @@
 // read; each of the others only if it is used.
 import { defineFileAppender } from '../appenders/file/index.ts';
 import type { AppenderOptions, SourceOptions, TaskOptions } from '../config/schema.ts';
-import type { Account } from '../accounts/options.ts';
+import type { Account } from '../remote/accounts/options.ts';
 import type { AppenderDefinition } from '../pipeline/appender.ts';
 import type { Setting } from '../pipeline/component.ts';
 import type { SourceDefinition } from '../pipeline/source.ts';
@@ -74,6 +74,6 @@ export async function testAccount(account: Account, baseDir: string): Promise<st
     case 'catalog':
       return (await import('../appenders/table/test-account.ts')).testLakeAccount(account, baseDir);
     case 'nats':
-      return (await import('../jetstream/test-account.ts')).testNatsAccount(account, baseDir);
+      return (await import('../remote/jetstream/test-account.ts')).testNatsAccount(account, baseDir);
   }
 }

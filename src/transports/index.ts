@@ -1,4 +1,4 @@
-import type { AccountOf } from '../accounts/accounts.ts';
+import type { AccountOf } from '../remote/accounts/accounts.ts';
 import type { Transport } from './transport.ts';
 
 export type HostAccount = AccountOf<'local' | 'agent' | 'sftp'>;

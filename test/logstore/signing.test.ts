@@ -1,7 +1,7 @@
 // Each expected signature is one that the service's maker publishes, in its documentation or its client's tests.
 import { expect, test } from 'vitest';
-import { escapePath, subdomain } from '../../src/accounts/cloud-request.ts';
-import { signDlf4, signOss, signS3, signSlsV1, signSlsV4 } from '../../src/accounts/signing.ts';
+import { escapePath, subdomain } from '../../src/remote/cloud-request.ts';
+import { signDlf4, signOss, signS3, signSlsV1, signSlsV4 } from '../../src/remote/signing.ts';
 
 const at = (time, region, id, secret, token?) => ({
   nowMs: Date.parse(time),

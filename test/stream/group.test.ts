@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Bus } from '../../src/jetstream/bus.ts';
+import { Bus } from '../../src/remote/jetstream/bus.ts';
 import { assign } from '../../src/sources/stream/group/lot.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { faultyLink } from '../support/nats.ts';

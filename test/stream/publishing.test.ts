@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { subjectsFor } from '../../src/jetstream/subjects.ts';
+import { subjectsFor } from '../../src/remote/jetstream/subjects.ts';
 import { faultyLink } from '../support/nats.ts';
 import { lines, until } from '../support/workspace.ts';
 import { setUp, sorted } from './support.ts';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { headers } from '@nats-io/transport-node';
 import { expect, test } from 'vitest';
-import { pack, sectionsIn, unpack } from '../../src/jetstream/format.ts';
+import { pack, sectionsIn, unpack } from '../../src/remote/jetstream/format.ts';
 import { sampleSource } from '../../src/service/sample.ts';
 import { recordsOfSection } from '../../src/sources/stream/records.ts';
 import { parsed, runOnce } from '../support/engine.ts';

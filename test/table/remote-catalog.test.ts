@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { accountOptions } from '../../src/accounts/options.ts';
+import { accountOptions } from '../../src/remote/accounts/options.ts';
 import { openRestCatalog } from '../../src/appenders/table/remote/rest-catalog.ts';
 import { Unreachable } from '../../src/appenders/table/storage.ts';
 import { testLakeAccount } from '../../src/appenders/table/test-account.ts';

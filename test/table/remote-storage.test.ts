@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { MockAgent } from 'undici';
 import { describe, expect, test } from 'vitest';
-import { accountOptions } from '../../src/accounts/options.ts';
+import { accountOptions } from '../../src/remote/accounts/options.ts';
 import { regionIn } from '../../src/appenders/table/remote/exchange.ts';
 import { callObjects } from '../../src/appenders/table/remote/object-service.ts';
 import { openObjectStorage } from '../../src/appenders/table/remote/object-storage.ts';

@@ -1,5 +1,5 @@
 import { chmodSync } from 'node:fs';
-import { accountOptions } from '../../src/accounts/options.ts';
+import { accountOptions } from '../../src/remote/accounts/options.ts';
 import { proofAt } from '../../src/identity/proof.ts';
 import { describeError } from '../../src/platform/errors.ts';
 import { openTransport } from '../../src/transports/index.ts';

@@ -1,7 +1,7 @@
-import { accountOf } from '../../accounts/accounts.ts';
-import { Bus } from '../../jetstream/bus.ts';
-import { connectionOptions } from '../../jetstream/connect.ts';
-import { describeRetention, describeStream } from '../../jetstream/describe.ts';
+import { accountOf } from '../../remote/accounts/accounts.ts';
+import { Bus } from '../../remote/jetstream/bus.ts';
+import { connectionOptions } from '../../remote/jetstream/connect.ts';
+import { describeRetention, describeStream } from '../../remote/jetstream/describe.ts';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { peek } from '../../platform/journal.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { streamOptions } from '../../jetstream/options.ts';
+import { streamOptions } from '../../remote/jetstream/options.ts';
 import { appenderOptions } from '../../pipeline/appender-options.ts';
 import { duration, size } from '../../platform/options.ts';
 

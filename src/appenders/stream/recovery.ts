@@ -1,7 +1,7 @@
 import type { StreamInfo } from '@nats-io/jetstream';
-import type { Bus } from '../../jetstream/bus.ts';
-import { HEADERS } from '../../jetstream/format.ts';
-import { partitionCount, partitionSubject, uniqueName } from '../../jetstream/subjects.ts';
+import type { Bus } from '../../remote/jetstream/bus.ts';
+import { HEADERS } from '../../remote/jetstream/format.ts';
+import { partitionCount, partitionSubject, uniqueName } from '../../remote/jetstream/subjects.ts';
 import type { Mark } from '../../pipeline/progress.ts';
 import { inParallel } from '../../platform/async.ts';
 import type { Report } from '../../platform/events.ts';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { JetStreamApiError, type StreamInfo } from '@nats-io/jetstream';
 import { headers as newHeaders, type MsgHdrs } from '@nats-io/transport-node';
-import type { Bus } from '../../jetstream/bus.ts';
-import { FORMAT_VERSION, HEADERS } from '../../jetstream/format.ts';
-import { partitionSubject, partsSubject } from '../../jetstream/subjects.ts';
+import type { Bus } from '../../remote/jetstream/bus.ts';
+import { FORMAT_VERSION, HEADERS } from '../../remote/jetstream/format.ts';
+import { partitionSubject, partsSubject } from '../../remote/jetstream/subjects.ts';
 import type { AppenderContext } from '../../pipeline/appender.ts';
 import { sleep } from '../../platform/clock.ts';
 import { formatSize } from '../../platform/units.ts';

@@ -1,7 +1,7 @@
 import { DiscardPolicy, RetentionPolicy, StorageType, type StreamInfo } from '@nats-io/jetstream';
-import { type Bus, failure } from '../../jetstream/bus.ts';
-import { requireLimitsRetention } from '../../jetstream/describe.ts';
-import { partitionCount, partitionSubject, subjectsFor } from '../../jetstream/subjects.ts';
+import { type Bus, failure } from '../../remote/jetstream/bus.ts';
+import { requireLimitsRetention } from '../../remote/jetstream/describe.ts';
+import { partitionCount, partitionSubject, subjectsFor } from '../../remote/jetstream/subjects.ts';
 import type { StreamAppenderOptions } from './options.ts';
 
 export const DEFAULT_PARTITIONS = 8;

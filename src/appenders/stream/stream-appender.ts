@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
-import { Bus, explained, failure } from '../../jetstream/bus.ts';
-import type { NatsAccount } from '../../jetstream/connect.ts';
-import { bytesOfTimes, lengthsOf, pack, type Section } from '../../jetstream/format.ts';
-import { partitionCount } from '../../jetstream/subjects.ts';
+import { Bus, explained, failure } from '../../remote/jetstream/bus.ts';
+import type { NatsAccount } from '../../remote/jetstream/connect.ts';
+import { bytesOfTimes, lengthsOf, pack, type Section } from '../../remote/jetstream/format.ts';
+import { partitionCount } from '../../remote/jetstream/subjects.ts';
 import { jsonOf } from '../../layout/entry.ts';
 import type { Appender, AppenderContext, Delivery } from '../../pipeline/appender.ts';
 import { Progress } from '../../pipeline/progress.ts';

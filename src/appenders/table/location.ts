@@ -1,6 +1,6 @@
 // Where a table is.
 import { resolve } from 'node:path';
-import { accountOf } from '../../accounts/accounts.ts';
+import { accountOf } from '../../remote/accounts/accounts.ts';
 import type { ComponentContext, Setting } from '../../pipeline/component.ts';
 import { Refusal, UsageError } from '../../platform/errors.ts';
 import { suggestion } from '../../platform/suggest.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { accountName } from '../../accounts/options/parts.ts';
+import { accountName } from '../../remote/accounts/options/parts.ts';
 import { appenderOptions } from '../../pipeline/appender-options.ts';
 import { choice, duration, listOf, parsedBy } from '../../platform/options.ts';
 import { canPartition, formatDataType, parseDataType } from './paimon/data-types.ts';

@@ -1,6 +1,6 @@
-import type { AccountOf } from '../../accounts/accounts.ts';
-import { httpClient } from '../../accounts/http.ts';
-import { readKeyFile } from '../../accounts/key-file.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
+import { httpClient } from '../../remote/http.ts';
+import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { systemClock } from '../../platform/clock.ts';
 import { codeOf } from '../../platform/errors.ts';
 import { callObjects, type ObjectAccount, xmlOf } from './remote/object-service.ts';

@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { Dispatcher } from 'undici';
-import { basicAuthorization, httpClient, readBody, shownUrl } from '../../accounts/http.ts';
-import { readKeyFile } from '../../accounts/key-file.ts';
+import { basicAuthorization, httpClient, readBody, shownUrl } from '../../remote/http.ts';
+import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { Semaphore } from '../../platform/semaphore.ts';
 import { formatDuration } from '../../platform/units.ts';
 import { declaredEncoding } from '../../platform/xml.ts';

@@ -1,4 +1,4 @@
-import { readKeyFile } from '../../accounts/key-file.ts';
+import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import type { Records } from '../../pipeline/batch.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';

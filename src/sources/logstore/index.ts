@@ -1,5 +1,5 @@
-import { accountOf } from '../../accounts/accounts.ts';
-import { readKeyFile } from '../../accounts/key-file.ts';
+import { accountOf } from '../../remote/accounts/accounts.ts';
+import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { readSample } from '../../pipeline/sample.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';

@@ -1,6 +1,6 @@
 // The calls that read one Logstore.
 import { uncompressSync } from 'lz4-napi';
-import type { Answer } from '../../accounts/cloud-request.ts';
+import type { Answer } from '../../remote/cloud-request.ts';
 import { formatSize } from '../../platform/units.ts';
 import { MOST_ANSWER_BYTES, type Project } from './project.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { accountName } from '../../accounts/options/parts.ts';
+import { accountName } from '../../remote/accounts/options/parts.ts';
 import { commonOptions, duration, parsedBy } from '../../platform/options.ts';
 
 const zonedTime = z.iso.datetime({ offset: true });

@@ -1,5 +1,5 @@
 import type { Agent } from 'undici';
-import type { AccountOf } from '../../accounts/accounts.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import {
   type Answer,
   asksForPatience,
@@ -7,10 +7,10 @@ import {
   quoted,
   send,
   subdomain,
-} from '../../accounts/cloud-request.ts';
-import { httpClient } from '../../accounts/http.ts';
-import { readKeyFile } from '../../accounts/key-file.ts';
-import { signSlsV1, signSlsV4 } from '../../accounts/signing.ts';
+} from '../../remote/cloud-request.ts';
+import { httpClient } from '../../remote/http.ts';
+import { readKeyFile } from '../../remote/accounts/key-file.ts';
+import { signSlsV1, signSlsV4 } from '../../remote/signing.ts';
 import type { Clock } from '../../platform/clock.ts';
 import { parseJson } from '../../platform/json-value.ts';
 

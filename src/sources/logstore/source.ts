@@ -1,4 +1,4 @@
-import type { AccountOf } from '../../accounts/accounts.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import type { Range, Records } from '../../pipeline/batch.ts';
 import type { Details } from '../../pipeline/component.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';

@@ -1,4 +1,4 @@
-import type { AccountOf } from '../../accounts/accounts.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import { systemClock } from '../../platform/clock.ts';
 import { Project, SlsError } from './project.ts';
 

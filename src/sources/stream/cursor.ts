@@ -1,6 +1,6 @@
 import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
 import { createInbox, type Msg } from '@nats-io/transport-node';
-import { type Bus, type Message, REQUEST_MS } from '../../jetstream/bus.ts';
+import { type Bus, type Message, REQUEST_MS } from '../../remote/jetstream/bus.ts';
 
 const PULL_BYTES = 2 * 1024 * 1024;
 const MOST_MESSAGES = 2000;

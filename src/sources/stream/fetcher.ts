@@ -1,5 +1,5 @@
-import { failure, type Message } from '../../jetstream/bus.ts';
-import { HEADERS } from '../../jetstream/format.ts';
+import { failure, type Message } from '../../remote/jetstream/bus.ts';
+import { HEADERS } from '../../remote/jetstream/format.ts';
 import type { Position } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { Alarm, backOffMs } from '../../platform/clock.ts';

@@ -1,7 +1,7 @@
-import { accountOf } from '../../accounts/accounts.ts';
-import { Bus } from '../../jetstream/bus.ts';
-import { connectionOptions } from '../../jetstream/connect.ts';
-import { describeStream } from '../../jetstream/describe.ts';
+import { accountOf } from '../../remote/accounts/accounts.ts';
+import { Bus } from '../../remote/jetstream/bus.ts';
+import { connectionOptions } from '../../remote/jetstream/connect.ts';
+import { describeStream } from '../../remote/jetstream/describe.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';
 import { formatDuration } from '../../platform/units.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { natsName, streamOptions } from '../../jetstream/options.ts';
+import { natsName, streamOptions } from '../../remote/jetstream/options.ts';
 import { commonOptions, duration } from '../../platform/options.ts';
 
 export const streamSourceOptions = z

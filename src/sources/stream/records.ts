@@ -1,8 +1,8 @@
 // From what messages hold to records.
 import { ByteSink } from '../../framing/kernel/byte-sink.ts';
 import { writeKeepingBytes } from '../../framing/raw-bytes.ts';
-import type { Message } from '../../jetstream/bus.ts';
-import { endsOf, type Section, timesOf } from '../../jetstream/format.ts';
+import type { Message } from '../../remote/jetstream/bus.ts';
+import { endsOf, type Section, timesOf } from '../../remote/jetstream/format.ts';
 import type { RecordDetails, Records } from '../../pipeline/batch.ts';
 import { MAX_DEPTH, parseJson } from '../../platform/json-value.ts';
 import type { LogRecord, Origin } from '../../platform/record.ts';

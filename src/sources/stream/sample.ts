@@ -1,6 +1,6 @@
 import type { StreamInfo } from '@nats-io/jetstream';
-import type { Bus, Message } from '../../jetstream/bus.ts';
-import { partsSubject } from '../../jetstream/subjects.ts';
+import type { Bus, Message } from '../../remote/jetstream/bus.ts';
+import { partsSubject } from '../../remote/jetstream/subjects.ts';
 import type { Records } from '../../pipeline/batch.ts';
 import { firstRecords } from '../../pipeline/sample.ts';
 import type { SampleRequest, SourceContext } from '../../pipeline/source.ts';

@@ -1,5 +1,5 @@
-import { Bus, explained, failure, type Message } from '../../jetstream/bus.ts';
-import type { NatsAccount } from '../../jetstream/connect.ts';
+import { Bus, explained, failure, type Message } from '../../remote/jetstream/bus.ts';
+import type { NatsAccount } from '../../remote/jetstream/connect.ts';
 import type { Range, Records } from '../../pipeline/batch.ts';
 import type { Details } from '../../pipeline/component.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';

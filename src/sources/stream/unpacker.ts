@@ -1,5 +1,11 @@
-import type { Bus, Message } from '../../jetstream/bus.ts';
-import { FORMAT_VERSION, HEADERS, type PackedSection, sectionsIn, unpack } from '../../jetstream/format.ts';
+import type { Bus, Message } from '../../remote/jetstream/bus.ts';
+import {
+  FORMAT_VERSION,
+  HEADERS,
+  type PackedSection,
+  sectionsIn,
+  unpack,
+} from '../../remote/jetstream/format.ts';
 import { BLOCK_BYTES, type Position, type Records } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { describeError } from '../../platform/errors.ts';

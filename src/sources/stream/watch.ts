@@ -1,7 +1,7 @@
 import type { StreamInfo } from '@nats-io/jetstream';
-import type { Bus } from '../../jetstream/bus.ts';
-import { requireLimitsRetention } from '../../jetstream/describe.ts';
-import { partitionFilters } from '../../jetstream/subjects.ts';
+import type { Bus } from '../../remote/jetstream/bus.ts';
+import { requireLimitsRetention } from '../../remote/jetstream/describe.ts';
+import { partitionFilters } from '../../remote/jetstream/subjects.ts';
 import { Serial, Signal } from '../../platform/async.ts';
 import type { Report } from '../../platform/events.ts';
 import type { Journal } from '../../platform/journal.ts';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { accountOf } from '../../accounts/accounts.ts';
-import { shownUrl } from '../../accounts/http.ts';
-import { readKeyFile } from '../../accounts/key-file.ts';
+import { accountOf } from '../../remote/accounts/accounts.ts';
+import { shownUrl } from '../../remote/http.ts';
+import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { scriptWarnings } from '../../notifications/programs.ts';
 import type { Checkup, Details, Setting } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';

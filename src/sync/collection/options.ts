@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { accountName } from '../../accounts/options/parts.ts';
+import { accountName } from '../../remote/accounts/options/parts.ts';
 import { listOf, parsedBy } from '../../platform/options.ts';
 import { taskOptions } from '../options.ts';
 import { parseCollection } from './collection-path.ts';

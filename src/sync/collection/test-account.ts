@@ -1,5 +1,5 @@
-import type { AccountOf } from '../../accounts/accounts.ts';
-import { shownUrl } from '../../accounts/http.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
+import { shownUrl } from '../../remote/http.ts';
 import { withTarget } from './targets/index.ts';
 
 /** Logs in, and says in a sentence what it found. */

@@ -1,5 +1,5 @@
 import { dirname, join, resolve, win32 } from 'node:path';
-import { accountProblem } from '../../accounts/accounts.ts';
+import { accountProblem } from '../../remote/accounts/accounts.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { realPathOf } from '../../platform/disk.ts';
 import { describeError } from '../../platform/errors.ts';

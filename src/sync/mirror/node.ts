@@ -1,4 +1,4 @@
-import { accountOf } from '../../accounts/accounts.ts';
+import { accountOf } from '../../remote/accounts/accounts.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { EventName } from '../../platform/events.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { accountName } from '../../accounts/options/parts.ts';
+import { accountName } from '../../remote/accounts/options/parts.ts';
 import { checkedBy, choice, duration, listOf, permissionOptions, size } from '../../platform/options.ts';
 import { taskOptions } from '../options.ts';
 

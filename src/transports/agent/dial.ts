@@ -9,7 +9,7 @@ import {
   type SecureContext,
   type TLSSocket,
 } from 'node:tls';
-import type { AccountOf } from '../../accounts/accounts.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import { codeOf, describeError, UsageError } from '../../platform/errors.ts';
 import { type Address, AGENT_PORT, formatAddress, parseAddress } from '../address.ts';
 import { readPem } from '../pem.ts';

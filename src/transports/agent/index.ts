@@ -1,5 +1,5 @@
 // The hub's side of `skidway agent`.
-import type { AccountOf } from '../../accounts/accounts.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import { blockBytesOf, startOf } from '../read.ts';
 import type { Changes, Checksum, Listing, Piece, ReadRequest, Transport } from '../transport.ts';
 import { checksumFrom, endingFrom, fieldsOf, ListingBuilder, listOf, malformed, textOf } from './answers.ts';

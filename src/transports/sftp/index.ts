@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import ssh2 from 'ssh2';
-import type { AccountOf } from '../../accounts/accounts.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import { UsageError } from '../../platform/errors.ts';
 import { formatAddress, parseAddress } from '../address.ts';
 import type { Proxies } from '../agent/dial.ts';

@@ -1,5 +1,5 @@
 import type { Dispatcher } from 'undici';
-import { type Answer, type CloudRequest, send } from '../../../accounts/cloud-request.ts';
+import { type Answer, type CloudRequest, send } from '../../../remote/cloud-request.ts';
 import { Unreachable } from '../storage.ts';
 
 /** Only metadata is ever read, and a large manifest is some tens of megabytes. */

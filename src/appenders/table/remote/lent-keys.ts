@@ -1,5 +1,5 @@
-import type { AccountOf } from '../../../accounts/accounts.ts';
-import type { Pairs } from '../../../accounts/cloud-request.ts';
+import type { AccountOf } from '../../../remote/accounts/accounts.ts';
+import type { Pairs } from '../../../remote/cloud-request.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import { Unreachable } from '../storage.ts';

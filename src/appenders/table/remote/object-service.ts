@@ -1,6 +1,6 @@
 // One request to S3 or OSS. Their calls are alike, but for addresses, signatures and how to forbid an overwrite.
 import type { Dispatcher } from 'undici';
-import type { AccountOf } from '../../../accounts/accounts.ts';
+import type { AccountOf } from '../../../remote/accounts/accounts.ts';
 import {
   type Answer,
   asksForPatience,
@@ -9,8 +9,8 @@ import {
   type Pairs,
   quoted,
   subdomain,
-} from '../../../accounts/cloud-request.ts';
-import { digest, signOss, signS3 } from '../../../accounts/signing.ts';
+} from '../../../remote/cloud-request.ts';
+import { digest, signOss, signS3 } from '../../../remote/signing.ts';
 import { UsageError } from '../../../platform/errors.ts';
 import { parseXml, type XmlElement } from '../../../platform/xml.ts';
 import { Unreachable } from '../storage.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Answer } from '../../../accounts/cloud-request.ts';
-import { httpClient } from '../../../accounts/http.ts';
-import { readKeyFile } from '../../../accounts/key-file.ts';
+import type { Answer } from '../../../remote/cloud-request.ts';
+import { httpClient } from '../../../remote/http.ts';
+import { readKeyFile } from '../../../remote/accounts/key-file.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { codeOf, UsageError } from '../../../platform/errors.ts';
 import type { Listed, Storage } from '../storage.ts';

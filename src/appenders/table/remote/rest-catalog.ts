@@ -1,7 +1,7 @@
 import type { Agent } from 'undici';
-import { type AccountOf, accountOf, type Accounts } from '../../../accounts/accounts.ts';
-import { httpClient } from '../../../accounts/http.ts';
-import { readKeyFile } from '../../../accounts/key-file.ts';
+import { type AccountOf, accountOf, type Accounts } from '../../../remote/accounts/accounts.ts';
+import { httpClient } from '../../../remote/http.ts';
+import { readKeyFile } from '../../../remote/accounts/key-file.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import type { Catalog, Table, TableDefinition } from '../catalog.ts';
 import { FileTable } from '../file-catalog.ts';

@@ -1,16 +1,16 @@
 // Authenticated calls to a Paimon REST catalog.
 import type { Agent } from 'undici';
-import type { AccountOf } from '../../../accounts/accounts.ts';
+import type { AccountOf } from '../../../remote/accounts/accounts.ts';
 import {
   asksForPatience,
   type CloudRequest,
   escape,
   type Pairs,
   quoted,
-} from '../../../accounts/cloud-request.ts';
-import { httpClient, shownUrl } from '../../../accounts/http.ts';
-import { readKeyFile } from '../../../accounts/key-file.ts';
-import { signDlf4, signDlfOpenApi } from '../../../accounts/signing.ts';
+} from '../../../remote/cloud-request.ts';
+import { httpClient, shownUrl } from '../../../remote/http.ts';
+import { readKeyFile } from '../../../remote/accounts/key-file.ts';
+import { signDlf4, signDlfOpenApi } from '../../../remote/signing.ts';
 import { jsonOf } from '../../../layout/entry.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { UsageError } from '../../../platform/errors.ts';

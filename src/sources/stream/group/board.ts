@@ -1,5 +1,5 @@
 import { type KV, Kvm } from '@nats-io/kv';
-import type { Bus } from '../../../jetstream/bus.ts';
+import type { Bus } from '../../../remote/jetstream/bus.ts';
 import { inParallel } from '../../../platform/async.ts';
 import type { Lot } from './lot.ts';
 

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { uniqueName } from '../../../jetstream/subjects.ts';
+import { uniqueName } from '../../../remote/jetstream/subjects.ts';
 import type { SourceContext } from '../../../pipeline/source.ts';
 import type { Journal } from '../../../platform/journal.ts';
 import type { Entry, Memory, Session } from '../memory.ts';

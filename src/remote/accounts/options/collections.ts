@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { duration } from '../../platform/options.ts';
+import { duration } from '../../../platform/options.ts';
 import { accountBasics, httpUrl, secret, trustedCertificates } from './parts.ts';
 
 const serverUrl = httpUrl.refine((url) => !/[?#]/.test(url), 'write the address without a ? or # part');

@@ -1,6 +1,6 @@
 // Options that many accounts and their users share.
 import * as z from 'zod';
-import { checkedBy, commonOptions } from '../../platform/options.ts';
+import { checkedBy, commonOptions } from '../../../platform/options.ts';
 
 export const accountBasics = { description: commonOptions.description };
 

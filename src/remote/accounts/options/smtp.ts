@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { choice } from '../../platform/options.ts';
+import { choice } from '../../../platform/options.ts';
 import { accountBasics, secret, trustedCertificates } from './parts.ts';
 
 export const smtpAccount = z

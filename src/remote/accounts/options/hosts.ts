@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { checkedBy, choice, duration } from '../../platform/options.ts';
+import { checkedBy, choice, duration } from '../../../platform/options.ts';
 import { accountBasics, secret } from './parts.ts';
 
 const agentUrl = checkedBy((text) => {

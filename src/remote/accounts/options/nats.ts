@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { checkedBy, listOf } from '../../platform/options.ts';
+import { checkedBy, listOf } from '../../../platform/options.ts';
 import { accountBasics, secret, trustedCertificates } from './parts.ts';
 
 const serverAddress = checkedBy((text) => {

@@ -1,5 +1,5 @@
 import { RetentionPolicy, type StreamInfo } from '@nats-io/jetstream';
-import { counted, formatDuration, formatSize } from '../platform/units.ts';
+import { counted, formatDuration, formatSize } from '../../platform/units.ts';
 import { partitionFilters } from './subjects.ts';
 
 export function describeRetention(maxAgeMs: number, maxBytes: number): string {

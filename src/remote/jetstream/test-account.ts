@@ -1,4 +1,4 @@
-import { counted, formatSize } from '../platform/units.ts';
+import { counted, formatSize } from '../../platform/units.ts';
 import { Bus } from './bus.ts';
 import type { NatsAccount } from './connect.ts';
 

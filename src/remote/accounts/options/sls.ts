@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { choice } from '../../platform/options.ts';
+import { choice } from '../../../platform/options.ts';
 import { alibabaKeys, endpoint, regionName } from './lake.ts';
 import { accountBasics, trustedCertificates } from './parts.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { choice, parsedBy } from '../../platform/options.ts';
+import { choice, parsedBy } from '../../../platform/options.ts';
 import { accountBasics, accountName, httpUrl, secret, trustedCertificates } from './parts.ts';
 
 /** A server's origin. Cloud consoles show a bare host name, which means HTTPS. */

@@ -1,6 +1,6 @@
 // What Skidway's messages hold. docs/scaling.md describes it, and a stream keeps it, so it changes only with its version.
 import { compress, compressSync, uncompress, uncompressSync } from 'lz4-napi';
-import type { Origin } from '../platform/record.ts';
+import type { Origin } from '../../platform/record.ts';
 
 export const FORMAT_VERSION = '1';
 

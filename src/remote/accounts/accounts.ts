@@ -1,5 +1,5 @@
-import { UsageError } from '../platform/errors.ts';
-import { listChoices, unknownName } from '../platform/suggest.ts';
+import { UsageError } from '../../platform/errors.ts';
+import { listChoices, unknownName } from '../../platform/suggest.ts';
 import type { Account } from './options.ts';
 
 export type Accounts = Readonly<Record<string, Account>>;
