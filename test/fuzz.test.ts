@@ -7,7 +7,7 @@ import { compileDateParser } from '../src/flows/date-parser.ts';
 import { TextEncoding } from '../src/framing/encoding.ts';
 import { Framer } from '../src/framing/framer.ts';
 import { compileDateFormat } from '../src/layout/date-format.ts';
-import { newEntry } from '../src/layout/entry.ts';
+import { newRecord } from '../src/layout/flow-record.ts';
 import { compileLayout } from '../src/layout/layout.ts';
 import { withDeadline } from '../src/platform/deadline.ts';
 import { readInstant } from '../src/platform/instant.ts';
@@ -73,7 +73,7 @@ describe('what people write is read or refused', () => {
     [
       'a layout',
       '%d{HH:mm:ss.SSS}{UTC} %-5p [%.10t] %c{1.} %X{a} %replace{%m}{a+}{b} %enc{%m}{JSON} %notEmpty{x%X{b}}%n',
-      (text) => compileLayout(text, ZONE).print(newEntry('aa', ARRIVAL, 'main', origin)),
+      (text) => compileLayout(text, ZONE).print(newRecord('aa', ARRIVAL, 'main', origin)),
     ],
     ['a date format', "yyyy-MM-dd'T'HH:mm:ss.SSSXXX EEE MMM", (text) => compileDateFormat(text, ZONE)],
     [

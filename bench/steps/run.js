@@ -44,8 +44,8 @@ function megabytesPerSecond(blocks, work) {
 
 async function measure({ name, input, steps, layout, plain }) {
   const { stepOptions } = await import(`${BUNDLE}/options.js`);
-  const { compileRecipe } = await import(`${BUNDLE}/recipe.js`);
-  const renderer = await compileRecipe({
+  const { compileRenderer } = await import(`${BUNDLE}/render-plan.js`);
+  const renderer = await compileRenderer({
     steps: steps.map((step) => stepOptions.parse(step)),
     encoding: { layout },
     timeZone: 'UTC',
@@ -70,7 +70,10 @@ async function measure({ name, input, steps, layout, plain }) {
 async function raceAll(words) {
   const { build } = await import('rolldown');
   await build({
-    input: { recipe: here('../../src/flows/recipe.ts'), options: here('../../src/flows/options.ts') },
+    input: {
+      'render-plan': here('../../src/flows/render-plan.ts'),
+      options: here('../../src/flows/options.ts'),
+    },
     platform: 'node',
     external: /^[^./]/,
     output: { dir: BUNDLE, cleanDir: true },

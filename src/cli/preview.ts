@@ -8,7 +8,7 @@ import { TextEncoding } from '../framing/encoding.ts';
 import { Framer } from '../framing/framer.ts';
 import { misreadingOf } from '../framing/misreading.ts';
 import { lineEnds } from '../framing/kernel/index.ts';
-import { jsonOf } from '../layout/entry.ts';
+import { jsonOf } from '../layout/flow-record.ts';
 import { firstRecords } from '../pipeline/sample.ts';
 import { UsageError } from '../platform/errors.ts';
 import type { Fields } from '../platform/record.ts';

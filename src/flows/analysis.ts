@@ -1,5 +1,5 @@
 // What can be known of a flow without running it.
-import { ORIGIN_NAMES, type Names } from '../layout/entry.ts';
+import { ORIGIN_NAMES, type Names } from '../layout/flow-record.ts';
 import { groupsOf, userRegex } from '../layout/user-regex.ts';
 import { expansionOf, type FlowProblem, type Flows } from './expand.ts';
 import type { Step } from './options.ts';

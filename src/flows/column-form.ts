@@ -1,17 +1,17 @@
-// Records as columns, straight from their entries.
+// Records as columns, straight from their values.
 import { ByteSink } from '../framing/kernel/byte-sink.ts';
-import { type Entry, GIVEN, isoTime, type Names, readerOf, TEXT_SLOTS } from '../layout/entry.ts';
+import { type FlowRecord, GIVEN, isoTime, type Names, readerOf, TEXT_SLOTS } from '../layout/flow-record.ts';
 import { BlockWriter } from '../pipeline/columns.ts';
 import type { ColumnChoice } from '../pipeline/rendering.ts';
 import { nanosPastMs } from '../platform/instant.ts';
 import type { Step } from './options.ts';
 import type { Form } from './record-renderer.ts';
 
-type Setter = (entry: Entry, writer: BlockWriter) => void;
+type Setter = (record: FlowRecord, writer: BlockWriter) => void;
 
 const SLOTS: readonly string[] = ['timestamp', ...TEXT_SLOTS.slice(1), 'message'];
 
-function setTimestamp({ fields, timestamp, writtenTime }: Entry, writer: BlockWriter): void {
+function setTimestamp({ fields, timestamp, writtenTime }: FlowRecord, writer: BlockWriter): void {
   const nanos = nanosPastMs(writtenTime);
   if (fields['timestamp'] !== undefined) writer.set('timestamp', fields['timestamp']);
   else if (nanos === 0) writer.setTime('timestamp', timestamp);
@@ -23,17 +23,17 @@ function setterOf(name: string): Setter {
   if (name === 'timestamp') return setTimestamp;
   const [read, isSlot] = [readerOf(name), SLOTS.includes(name)];
   const needed = Object.hasOwn(GIVEN, name) ? GIVEN[name as keyof typeof GIVEN] : 0;
-  return (entry, writer) => {
-    const field = isSlot ? entry.fields[name] : undefined;
+  return (record, writer) => {
+    const field = isSlot ? record.fields[name] : undefined;
     if (field !== undefined) writer.set(name, field);
-    else writer.set(name, (entry.given & needed) === needed ? read(entry) : undefined);
+    else writer.set(name, (record.given & needed) === needed ? read(record) : undefined);
   };
 }
 
 export function columnForm(
   { named, allBut }: ColumnChoice,
   steps: readonly Step[],
-): Form<Entry> & { readonly reads: Names } {
+): Form<FlowRecord> & { readonly reads: Names } {
   const parsesJson = steps.some(({ parse }) => parse?.format === 'json' && parse.from === 'message');
   const names = new Set([...SLOTS.filter((slot) => allBut?.includes(slot) === false), ...named]);
   const setters = [...names].map(setterOf);
@@ -42,22 +42,22 @@ export function columnForm(
 
   return {
     reads: allBut ? 'all' : named,
-    itemOf(entry, input, { objectTimes }) {
+    itemOf(record, input, { objectTimes }) {
       // A message that is only the JSON of the fields would store each of them twice.
-      const isParsed = objectTimes !== undefined || (parsesJson && !entry.unparsed);
-      if (isParsed && !wantsWholeLine && entry.message === (entry.objectText ?? input))
-        entry.fields['message'] ??= null;
-      return entry;
+      const isParsed = objectTimes !== undefined || (parsesJson && !record.unparsed);
+      if (isParsed && !wantsWholeLine && record.message === (record.objectText ?? input))
+        record.fields['message'] ??= null;
+      return record;
     },
     begin({ origin, objectTimes }, scratch) {
       const sink = new ByteSink(scratch);
       const writer = new BlockWriter(sink, { origin, isTyped: parsesJson && objectTimes === undefined });
       let rows = 0;
       return {
-        add(entry) {
+        add(record) {
           rows += 1;
-          for (const set of setters) set(entry, writer);
-          const { fields } = entry;
+          for (const set of setters) set(record, writer);
+          const { fields } = record;
           if (allBut) for (const name in fields) if (!passedOver.has(name)) writer.set(name, fields[name]);
           writer.endRow();
         },

@@ -1,5 +1,5 @@
 // Records with `objectTimes`, whose message is a JSON object of their fields.
-import { allOf, type Entry, jsonOf, newEntry } from '../layout/entry.ts';
+import { allOf, type FlowRecord, jsonOf, newRecord } from '../layout/flow-record.ts';
 import { parseJson } from '../platform/json-value.ts';
 import type { Fields } from '../platform/record.ts';
 import type { Step } from './options.ts';
@@ -25,26 +25,27 @@ export function objectStages(
     const stage = stages[index]!;
     const masks = stages.filter((_, other) => other <= index && steps[other]!.mask);
     const replacesMessage = [step.remove ?? [], Object.keys(step.set ?? {})].flat().includes('message');
-    const apply = (entry: Entry): boolean => {
-      const [line, before] = [entry.message, valuesOf(entry)];
-      if (!stage.apply(entry)) return false;
-      if (replacesMessage) delete entry.fields['message'];
-      if (line !== entry.objectText || replacesMessage || (entry.message !== line && !step.mask)) return true;
-      if (carryOver(before, valuesOf(entry), () => (members ??= parseJson(original) as Fields))) {
+    const apply = (record: FlowRecord): boolean => {
+      const [line, before] = [record.message, valuesOf(record)];
+      if (!stage.apply(record)) return false;
+      if (replacesMessage) delete record.fields['message'];
+      if (line !== record.objectText || replacesMessage || (record.message !== line && !step.mask))
+        return true;
+      if (carryOver(before, valuesOf(record), () => (members ??= parseJson(original) as Fields))) {
         // A mask's pattern can take in a key as well as its value.
-        const rewritten = newEntry(jsonOf(members!), 0, '', entry.origin);
+        const rewritten = newRecord(jsonOf(members!), 0, '', record.origin);
         for (const mask of masks) mask.apply(rewritten);
-        entry.message = rewritten.message;
+        record.message = rewritten.message;
       }
-      entry.objectText = entry.message;
+      record.objectText = record.message;
       return true;
     };
     return { ...stage, apply };
   };
 
-  const begin = (entry: Entry): boolean => {
-    [original, members] = [entry.message, undefined];
-    return first.apply(entry);
+  const begin = (record: FlowRecord): boolean => {
+    [original, members] = [record.message, undefined];
+    return first.apply(record);
   };
   return [
     { ...first, apply: begin },
@@ -59,11 +60,11 @@ export function objectStages(
 function objectStage(context: StageContext): Stage {
   const parse = jsonParser(context);
   return {
-    apply(entry) {
-      const line = entry.message;
-      parse(line, entry);
-      if (entry.message !== line) entry.fields['message'] = entry.message;
-      entry.message = entry.objectText = line;
+    apply(record) {
+      const line = record.message;
+      parse(line, record);
+      if (record.message !== line) record.fields['message'] = record.message;
+      record.message = record.objectText = line;
       return true;
     },
     reads: ['message'],
@@ -74,7 +75,7 @@ function editsFields({ remove, rename, set, mask, module }: Step): boolean {
   return (remove ?? rename ?? set ?? mask ?? module) !== undefined;
 }
 
-function valuesOf({ level, logger, thread, fields }: Entry): Fields {
+function valuesOf({ level, logger, thread, fields }: FlowRecord): Fields {
   return { level, logger, thread, ...fields };
 }
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ORIGIN_NAMES } from '../layout/entry.ts';
+import { ORIGIN_NAMES } from '../layout/flow-record.ts';
 import { patternOption } from '../layout/options.ts';
 import { userRegex } from '../layout/user-regex.ts';
 import { checkedBy, choice, listOf, parsedBy } from '../platform/options.ts';

@@ -1,17 +1,17 @@
-// The general path: each record becomes an entry, passes the stages and is printed.
+// The general path: each record becomes a record, passes the stages and is printed.
 import { messagesOf, type Oddity } from '../framing/messages.ts';
-import { type Entry, hasUnreadTime, readerOf, textOf } from '../layout/entry.ts';
+import { type FlowRecord, hasUnreadTime, readerOf, textOf } from '../layout/flow-record.ts';
 import type { Layout } from '../layout/layout.ts';
 import type { Records } from '../pipeline/batch.ts';
 import type { Encoding, Rendered, Renderer } from '../pipeline/rendering.ts';
 import { describeError } from '../platform/errors.ts';
-import { entryAt } from './entries.ts';
+import { initialRecord } from './initial-record.ts';
 import type { Guard } from './guard.ts';
 import { Output, type Printed } from './output.ts';
 import type { Stage } from './stage.ts';
 import { allStages } from './stages.ts';
 
-export interface Plan {
+export interface OutputPlan {
   readonly layout: Layout;
   readonly encoding: Encoding;
   readonly thread: string;
@@ -24,25 +24,25 @@ export interface Plan {
 /** What becomes of the records that pass. */
 export interface Form<Item> {
   /** `input` is the message before any step. */
-  itemOf(entry: Entry, input: string, records: Records): Item;
+  itemOf(record: FlowRecord, input: string, records: Records): Item;
   begin(
     records: Records,
     scratch: Buffer,
   ): { add(item: Item, oddity: Oddity | undefined, index: number): void; finish(): Rendered };
 }
 
-export function textForm({ layout, encoding }: Plan): Form<Printed> {
+export function textForm({ layout, encoding }: OutputPlan): Form<Printed> {
   const routeReaders = encoding.routeBy?.map(readerOf);
   return {
-    itemOf(entry) {
-      const route = routeReaders?.map((read) => textOf(read(entry)));
-      return { text: layout.print(entry), timestamp: entry.timestamp, route };
+    itemOf(record) {
+      const route = routeReaders?.map((read) => textOf(read(record)));
+      return { text: layout.print(record), timestamp: record.timestamp, route };
     },
     begin: (_, scratch) => new Output(scratch, routeReaders !== undefined, encoding.timestamps === true),
   };
 }
 
-export function recordRenderer(stages: readonly Stage[], plan: Plan): Renderer['render'] {
+export function recordRenderer(stages: readonly Stage[], plan: OutputPlan): Renderer['render'] {
   const { thread, guard, form = textForm(plan) } = plan;
   const passes = allStages(stages);
 
@@ -54,10 +54,10 @@ export function recordRenderer(stages: readonly Stage[], plan: Plan): Renderer['
 
     const print = (index: number): unknown => {
       try {
-        const entry = entryAt(records, index, texts[index]!, arrivalMs, thread);
-        const kept = passes(entry);
-        if (entry.unparsed || (kept && hasUnreadTime(entry))) unparsed.add(index);
-        return kept ? form.itemOf(entry, texts[index]!, records) : undefined;
+        const record = initialRecord(records, index, texts[index]!, arrivalMs, thread);
+        const kept = passes(record);
+        if (record.unparsed || (kept && hasUnreadTime(record))) unparsed.add(index);
+        return kept ? form.itemOf(record, texts[index]!, records) : undefined;
       } catch (error) {
         failures.set(index, describeError(error));
         return undefined;

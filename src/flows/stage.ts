@@ -1,11 +1,11 @@
-import type { Entry, Names } from '../layout/entry.ts';
+import type { FlowRecord, Names } from '../layout/flow-record.ts';
 import type { TimeZone } from '../platform/time-zone.ts';
 import type { Cutter } from './spans/cutter.ts';
 
 /** A compiled step. */
 export interface Stage {
-  /** Changes the entry in place. False leaves the record out. It keeps nothing from one call to the next. */
-  readonly apply: (entry: Entry) => boolean;
+  /** Changes the record in place. False leaves the record out. It keeps nothing from one call to the next. */
+  readonly apply: (record: FlowRecord) => boolean;
   readonly reads: Names;
   /** The names that it may set or remove. When absent, it may change anything. */
   readonly changes?: readonly string[];
@@ -14,12 +14,12 @@ export interface Stage {
   /** Whether it is guarded, but proven to take linear time, so that it can do without a deadline. */
   readonly linear?: boolean;
   /** Present on stages that change nothing, and whose verdict can be had, or narrowed, from the bytes alone. */
-  readonly sieve?: Sieve;
+  readonly prefilter?: Prefilter;
   /** Present on stages that parse the message in a way that the kernel can follow. */
   readonly cutter?: Cutter | undefined;
 }
 
-export interface Sieve {
+export interface Prefilter {
   readonly texts: readonly string[];
   /** Whether the records to keep hold one of the texts, or none. */
   readonly holding: boolean;

@@ -1,4 +1,4 @@
-import { allOf, type Names } from '../layout/entry.ts';
+import { allOf, type Names } from '../layout/flow-record.ts';
 import { unrolled } from '../layout/unrolled.ts';
 import type { Step } from './options.ts';
 import type { Stage, StageContext } from './stage.ts';
@@ -18,7 +18,7 @@ export async function compileStages(steps: readonly Step[], context: StageContex
 /** Applies the stages in turn, until one leaves the record out. */
 export function allStages(stages: readonly Stage[]): Stage['apply'] {
   const applies = stages.map((stage) => stage.apply);
-  return unrolled(applies, (apply) => `${apply}(entry)`, '&&') as Stage['apply'];
+  return unrolled(applies, (apply) => `${apply}(record)`, '&&') as Stage['apply'];
 }
 
 async function compileStage(step: Step, context: StageContext): Promise<Stage> {

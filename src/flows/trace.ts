@@ -1,14 +1,14 @@
-// Runs a recipe with no shortcuts, noting what each step does.
+// Runs a plan with no shortcuts, noting what each step does.
 import { messagesOf } from '../framing/messages.ts';
-import { hasUnreadTime, isoTime, jsonOf, readerOf, textOf, type Entry } from '../layout/entry.ts';
+import { hasUnreadTime, isoTime, jsonOf, readerOf, textOf, type FlowRecord } from '../layout/flow-record.ts';
 import { compileLayout } from '../layout/layout.ts';
 import type { Records } from '../pipeline/batch.ts';
 import { describeError } from '../platform/errors.ts';
 import type { Fields } from '../platform/record.ts';
 import { timeZoneNamed } from '../platform/time-zone.ts';
-import { entryAt } from './entries.ts';
+import { initialRecord } from './initial-record.ts';
 import { objectStages } from './objects.ts';
-import type { Recipe } from './recipe.ts';
+import type { RenderPlan } from './render-plan.ts';
 import type { Stage } from './stage.ts';
 import { compileStages } from './stages.ts';
 
@@ -35,29 +35,29 @@ export type RecordTrace = {
 };
 
 export async function compileTracer(
-  recipe: Recipe,
+  plan: RenderPlan,
 ): Promise<(records: Records, arrivalMs: number) => RecordTrace[]> {
-  const { steps, encoding, forwarder, baseDir } = recipe;
-  const zone = timeZoneNamed(recipe.timeZone);
+  const { steps, encoding, forwarder, baseDir } = plan;
+  const zone = timeZoneNamed(plan.timeZone);
   const layout = compileLayout(encoding.layout, zone);
   const stages = await compileStages(steps, { wanted: 'all', zone, baseDir });
   const [readObject, ...forObjects] = objectStages(steps, stages, { wanted: 'all', zone, baseDir });
   const guard = new (await import('./guard.ts')).Guard();
 
-  const follow = (entry: Entry, route: readonly Stage[], trace: RecordTrace): void => {
+  const follow = (record: FlowRecord, route: readonly Stage[], trace: RecordTrace): void => {
     for (const [index, stage] of route.entries()) {
-      const before = valuesOf(entry);
-      entry.unparsed = false;
-      const outcome = stage.apply(entry) ? 'kept' : 'dropped';
+      const before = valuesOf(record);
+      record.unparsed = false;
+      const outcome = stage.apply(record) ? 'kept' : 'dropped';
       const step = Object.keys(steps[index]!).join();
-      trace.steps.push({ step, outcome, unparsed: entry.unparsed, ...changes(before, valuesOf(entry)) });
+      trace.steps.push({ step, outcome, unparsed: record.unparsed, ...changes(before, valuesOf(record)) });
       if (outcome === 'dropped') return;
     }
     trace.route = Object.fromEntries(
-      encoding.routeBy?.map((name) => [name, textOf(readerOf(name)(entry))]) ?? [],
+      encoding.routeBy?.map((name) => [name, textOf(readerOf(name)(record))]) ?? [],
     );
-    trace.unreadTime = hasUnreadTime(entry);
-    trace.output = layout.print(entry);
+    trace.unreadTime = hasUnreadTime(record);
+    trace.output = layout.print(record);
   };
 
   return (records, arrivalMs) => {
@@ -74,9 +74,9 @@ export async function compileTracer(
       };
       traces[index] = trace;
       try {
-        const entry = entryAt(records, index, trace.input, arrivalMs, forwarder);
-        if (records.objectTimes) readObject!.apply(entry);
-        follow(entry, records.objectTimes ? forObjects : stages, trace);
+        const record = initialRecord(records, index, trace.input, arrivalMs, forwarder);
+        if (records.objectTimes) readObject!.apply(record);
+        follow(record, records.objectTimes ? forObjects : stages, trace);
       } catch (error) {
         trace.setAside = describeError(error);
       }
@@ -87,7 +87,7 @@ export async function compileTracer(
 }
 
 /** A `timestamp` field is a time that could not be read, and hides the slot here as it does in `%X{timestamp}`. */
-function valuesOf({ timestamp, level, logger, thread, message, fields }: Entry): Fields {
+function valuesOf({ timestamp, level, logger, thread, message, fields }: FlowRecord): Fields {
   return { timestamp: isoTime(timestamp), level, logger, thread, message, ...fields };
 }
 

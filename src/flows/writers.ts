@@ -1,66 +1,74 @@
-// How steps put values into an entry by name, and take them out.
-import { GIVEN, pathOf, textOf, valueAt, type Entry, type Names, type Path } from '../layout/entry.ts';
+// How steps put values into a record by name, and take them out.
+import {
+  GIVEN,
+  pathOf,
+  textOf,
+  valueAt,
+  type FlowRecord,
+  type Names,
+  type Path,
+} from '../layout/flow-record.ts';
 import { unrolled } from '../layout/unrolled.ts';
 import type { Fields, FieldValue } from '../platform/record.ts';
 import type { TimeZone } from '../platform/time-zone.ts';
 import { readInstant } from '../platform/instant.ts';
 import type { StageContext } from './stage.ts';
 
-export type Writer = (entry: Entry, value: FieldValue) => void;
+export type Writer = (record: FlowRecord, value: FieldValue) => void;
 
 /** Gives nothing for a field. A slot takes the text of any value but `null`. */
 function slotWriterOf(name: string, zone: TimeZone): Writer | undefined {
   switch (name) {
     case 'message':
-      return (entry, value) => {
-        if (value !== null) entry.message = textOf(value);
+      return (record, value) => {
+        if (value !== null) record.message = textOf(value);
       };
     case 'level':
-      return (entry, value) => {
+      return (record, value) => {
         if (value === null) return;
-        entry.level = textOf(value);
-        entry.given |= GIVEN.level;
+        record.level = textOf(value);
+        record.given |= GIVEN.level;
       };
     case 'logger':
-      return (entry, value) => {
+      return (record, value) => {
         if (value === null) return;
-        entry.logger = textOf(value);
-        entry.given |= GIVEN.logger;
+        record.logger = textOf(value);
+        record.given |= GIVEN.logger;
       };
     case 'thread':
-      return (entry, value) => {
+      return (record, value) => {
         if (value === null) return;
-        entry.thread = textOf(value);
-        entry.given |= GIVEN.thread;
+        record.thread = textOf(value);
+        record.given |= GIVEN.thread;
       };
     case 'timestamp':
-      return (entry, value) => {
+      return (record, value) => {
         const epochMs = readInstant(value, zone);
-        if (epochMs !== undefined) setTime(entry, epochMs, value as Entry['writtenTime']);
+        if (epochMs !== undefined) setTime(record, epochMs, value as FlowRecord['writtenTime']);
         // A time that cannot be read stays a field, for a `timestamp` step to find.
-        else if (value !== null) entry.fields['timestamp'] = value;
+        else if (value !== null) record.fields['timestamp'] = value;
       };
     default:
       return undefined;
   }
 }
 
-export function setTime(entry: Entry, epochMs: number, written?: Entry['writtenTime']): void {
-  entry.timestamp = epochMs;
-  entry.writtenTime = written;
-  if (entry.fields['timestamp'] !== undefined) delete entry.fields['timestamp'];
+export function setTime(record: FlowRecord, epochMs: number, written?: FlowRecord['writtenTime']): void {
+  record.timestamp = epochMs;
+  record.writtenTime = written;
+  if (record.fields['timestamp'] !== undefined) delete record.fields['timestamp'];
 }
 
 export function writerOf(name: string, zone: TimeZone): Writer {
-  return slotWriterOf(name, zone) ?? ((entry, value) => void (entry.fields[name] = value));
+  return slotWriterOf(name, zone) ?? ((record, value) => void (record.fields[name] = value));
 }
 
 /** Gives each writer the value at its index, unless either is missing. */
 export function writingAll(
   writers: readonly (Writer | undefined)[],
-): (entry: Entry, values: readonly (FieldValue | undefined)[]) => void {
+): (record: FlowRecord, values: readonly (FieldValue | undefined)[]) => void {
   const termOf = (name: string, writer: Writer | undefined, index: number): string =>
-    writer ? `extra[${index}] === undefined || ${name}(entry, extra[${index}])` : 'true';
+    writer ? `extra[${index}] === undefined || ${name}(record, extra[${index}])` : 'true';
   return unrolled(writers, termOf, ',') as ReturnType<typeof writingAll>;
 }
 
@@ -80,15 +88,15 @@ export function replacerOf(name: string, zone: TimeZone): Writer {
   const write = writerOf(name, zone);
   if (!name.includes('.')) return write;
   const path = pathOf(name);
-  return (entry, value) => {
-    if (valueAt(entry.fields, path) === undefined) write(entry, value);
-    else edit(entry.fields, path, value);
+  return (record, value) => {
+    if (valueAt(record.fields, path) === undefined) write(record, value);
+    else edit(record.fields, path, value);
   };
 }
 
-export function fieldRemoverOf(name: string): (entry: Entry) => void {
+export function fieldRemoverOf(name: string): (record: FlowRecord) => void {
   const path = pathOf(name);
-  return (entry) => edit(entry.fields, path, undefined);
+  return (record) => edit(record.fields, path, undefined);
 }
 
 /** Replaces or removes every value that the path reaches. Nested values may be shared, so they are copied first. */

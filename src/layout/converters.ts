@@ -3,14 +3,14 @@ import type { FieldValue } from '../platform/record.ts';
 import { timeZoneNamed, type TimeZone } from '../platform/time-zone.ts';
 import { abbreviator } from './abbreviation.ts';
 import { compileDateFormat } from './date-format.ts';
-import { allOf, readerOf, textOf, type Entry, type Names } from './entry.ts';
+import { allOf, readerOf, textOf, type FlowRecord, type Names } from './flow-record.ts';
 import { escaper } from './escapes.ts';
 import { unrolled } from './unrolled.ts';
 import { replacementFor, userRegex } from './user-regex.ts';
 
 /** Something that prints a record, or a part of one. */
 export interface Printer {
-  readonly print: (entry: Entry) => string;
+  readonly print: (record: FlowRecord) => string;
   readonly reads: Names;
   /** Whether it runs a user's regex. */
   readonly guarded?: boolean;
@@ -34,7 +34,7 @@ interface Converter {
   compile(options: readonly string[], context: PatternContext): Printer;
 }
 
-export const MESSAGE: Printer = { print: (entry) => entry.message, reads: ['message'], name: 'message' };
+export const MESSAGE: Printer = { print: (record) => record.message, reads: ['message'], name: 'message' };
 
 export const CONVERTERS: readonly Converter[] = [
   { names: ['m', 'msg', 'message'], usage: '%m{nolookups}', compile: ([option]) => message(option) },
@@ -44,14 +44,14 @@ export const CONVERTERS: readonly Converter[] = [
     usage: '%d{pattern}{zone}',
     compile([pattern, zoneName], { zone }) {
       const date = compileDateFormat(pattern || 'DEFAULT', zoneName ? timeZoneNamed(zoneName) : zone);
-      return { print: (entry) => date.format(entry.timestamp), reads: ['timestamp'] };
+      return { print: (record) => date.format(record.timestamp), reads: ['timestamp'] };
     },
   },
   {
     names: ['p', 'level'],
     usage: '%p{WARN=Warning, length=1, lowerCase=true}',
     compile([options]) {
-      const level: Printer = { print: (entry) => entry.level, reads: ['level'], name: 'level' };
+      const level: Printer = { print: (record) => record.level, reads: ['level'], name: 'level' };
       return options ? mapped(level, remembered(levelLabeller(options))) : level;
     },
   },
@@ -59,14 +59,14 @@ export const CONVERTERS: readonly Converter[] = [
     names: ['c', 'logger'],
     usage: '%c{precision}',
     compile([precision]) {
-      const logger: Printer = { print: (entry) => entry.logger, reads: ['logger'], name: 'logger' };
+      const logger: Printer = { print: (record) => record.logger, reads: ['logger'], name: 'logger' };
       return precision?.trim() ? mapped(logger, remembered(abbreviator(precision.trim()))) : logger;
     },
   },
   {
     names: ['t', 'tn', 'thread', 'threadName'],
     usage: '%t',
-    compile: () => ({ print: (entry) => entry.thread, reads: ['thread'], name: 'thread' }),
+    compile: () => ({ print: (record) => record.thread, reads: ['thread'], name: 'thread' }),
   },
   { names: ['X', 'mdc', 'MDC', 'K', 'map', 'MAP'], usage: '%X{name}', compile: ([names]) => values(names) },
   {
@@ -129,12 +129,16 @@ export function literal(text: string): Printer {
 }
 
 export function mapped({ print, reads, guarded }: Printer, change: (text: string) => string): Printer {
-  return { print: (entry) => change(print(entry)), reads, guarded };
+  return { print: (record) => change(print(record)), reads, guarded };
 }
 
 export function joined(parts: readonly Printer[]): Printer {
   const values = parts.map((part) => part.literal ?? part.print);
-  const print = unrolled(values, (name, value) => (typeof value === 'string' ? name : `${name}(entry)`), '+');
+  const print = unrolled(
+    values,
+    (name, value) => (typeof value === 'string' ? name : `${name}(record)`),
+    '+',
+  );
   return { print: print as Printer['print'], ...needsOf(parts) };
 }
 
@@ -159,8 +163,8 @@ function values(option = ''): Printer {
   const readers = names.map(readerOf);
   const [read] = readers;
   if (read && names.length === 1)
-    return { print: (entry) => textOf(read(entry)), reads: names, name: names[0] };
-  return { print: (entry) => pairs(names, (_, index) => readers[index]?.(entry)), reads: names };
+    return { print: (record) => textOf(read(record)), reads: names, name: names[0] };
+  return { print: (record) => pairs(names, (_, index) => readers[index]?.(record)), reads: names };
 }
 
 /** Neighbouring records mostly have the same fields. */
@@ -209,9 +213,9 @@ function substitution(
   const [usual, other] = [joined(partsOf(pattern)), joined(partsOf(substitute))];
   const expected = normalise(test);
   return {
-    print(entry) {
-      const text = usual.print(entry);
-      return normalise(text) === expected ? other.print(entry) : text;
+    print(record) {
+      const text = usual.print(record);
+      return normalise(text) === expected ? other.print(record) : text;
     },
     ...needsOf([usual, other]),
   };
@@ -219,11 +223,11 @@ function substitution(
 
 function unlessEmpty(parts: readonly Printer[]): Printer {
   return {
-    print(entry) {
+    print(record) {
       let text = '';
       let printed = false;
       for (const part of parts) {
-        const piece = part.literal ?? part.print(entry);
+        const piece = part.literal ?? part.print(record);
         printed ||= part.literal === undefined && piece !== '';
         text += piece;
       }

@@ -1,6 +1,6 @@
 import type { Origin } from '../platform/record.ts';
 import type { Printer } from './converters.ts';
-import { isoTime, jsonOf, textOf } from './entry.ts';
+import { isoTime, jsonOf, textOf } from './flow-record.ts';
 
 /** One JSON object a line, holding the whole record. */
 export function jsonLayout(): Printer {

@@ -1,5 +1,5 @@
 /**
- * Does what a loop over `parts` would, as a generated function of `(entry, extra)`. Each part then has a call site of
+ * Does what a loop over `parts` would, as a generated function of `(record, extra)`. Each part then has a call site of
  * its own, which lets V8 inline it. `termOf` gets the variable that holds a part: no user's text enters the source.
  */
 export function unrolled<Part>(
@@ -13,7 +13,7 @@ export function unrolled<Part>(
   // oxlint-disable-next-line typescript/no-implied-eval
   const make = new Function(
     'parts',
-    `const [${variables.join()}] = parts; return (entry, extra) => (${body});`,
+    `const [${variables.join()}] = parts; return (record, extra) => (${body});`,
   );
   return (make as (all: readonly Part[]) => unknown)(parts);
 }

@@ -6,7 +6,7 @@ import { returnBlock, roomAfter, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
 import type { Feed } from './feed.ts';
 import type { Throughput } from './figures.ts';
-import type { Press } from './rendering.ts';
+import type { AsyncRenderer } from './rendering.ts';
 import { account } from '../delivery/set-aside.ts';
 import type { Reader } from './source.ts';
 
@@ -30,13 +30,13 @@ const TOLERATED_GROWTH = 1.3;
 /** However short it is, a record that is told from its neighbours takes about this much memory on its way. */
 const LEAST_RECORD_BYTES = 32;
 
-/** Carries batches from the readers, through the press, to an appender. Later ones are rendered while earlier ones are written. */
+/** Carries batches from the readers, through the renderer, to an appender. Later ones are rendered while earlier ones are written. */
 export class Conveyor {
   readonly totals: Throughput = { records: 0, bytesRead: 0, bytesWritten: 0 };
   /** Whether a source has called since the last read. */
   hasNews = true;
   readonly #taps: readonly Tap[];
-  readonly #press: Press;
+  readonly #renderer: AsyncRenderer;
   readonly #context: ComponentContext;
   readonly #mostBatchBytes: number;
   readonly #jobs: Job[] = [];
@@ -45,20 +45,25 @@ export class Conveyor {
   #hasBacklog = false;
   #batchBytes = BLOCK_BYTES;
 
-  constructor(taps: readonly Tap[], press: Press, context: ComponentContext, batchBytes = Infinity) {
-    this.#mostBatchBytes = Math.min(press.batchBytes, batchBytes);
+  constructor(
+    taps: readonly Tap[],
+    renderer: AsyncRenderer,
+    context: ComponentContext,
+    batchBytes = Infinity,
+  ) {
+    this.#mostBatchBytes = Math.min(renderer.batchBytes, batchBytes);
     this.#taps = taps;
-    this.#press = press;
+    this.#renderer = renderer;
     this.#context = context;
   }
 
   /** Forwards until the sources have nothing more, or `mayRead` says no. Returns how many jobs that took. */
   async drain(appender: Appender, mayRead: () => boolean): Promise<number> {
     const jobs = this.#jobs;
-    const mostBatches = appender.takesSeveral && !this.#press.isParallel ? MOST_BATCHES_IN_JOB : 1;
+    const mostBatches = appender.takesSeveral && !this.#renderer.isParallel ? MOST_BATCHES_IN_JOB : 1;
     try {
       for (let count = 0; ; count++) {
-        if (jobs.length === 0 && !this.#press.hasRoom()) await this.#press.room();
+        if (jobs.length === 0 && !this.#renderer.hasRoom()) await this.#renderer.room();
         await this.#topUp(1, mostBatches, mayRead);
         const [job] = jobs;
         if (!job) return count;
@@ -100,10 +105,10 @@ export class Conveyor {
 
   /** Starts jobs until there are `least`, and more while helper threads have room for them. */
   async #topUp(least: number, mostBatches: number, mayRead: () => boolean): Promise<void> {
-    const [jobs, press] = [this.#jobs, this.#press];
+    const [jobs, renderer] = [this.#jobs, this.#renderer];
     while (
       mayRead() &&
-      (jobs.length < least || (press.isParallel && press.hasRoom() && jobs.length < MOST_JOBS))
+      (jobs.length < least || (renderer.isParallel && renderer.hasRoom() && jobs.length < MOST_JOBS))
     ) {
       const job = await this.#start(mostBatches);
       if (!job) return;
@@ -156,7 +161,7 @@ export class Conveyor {
     const { partition, from, to, arrivalMs = this.#context.clock.now() } = batch;
     const provenance = { source: feed.id, partition, from, to, arrivalMs };
     sizes.bytesRead += batch.bytes.length;
-    const rendered = await this.#press.render(batch, arrivalMs, scratch);
+    const rendered = await this.#renderer.render(batch, arrivalMs, scratch);
     const sums = rendered.ends ? undefined : checksumAndLines(rendered.bytes);
     sizes.records += sums?.lines ?? rendered.rows ?? rendered.ends!.length;
     sizes.bytesWritten += rendered.bytes.length;

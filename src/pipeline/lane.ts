@@ -14,7 +14,7 @@ import type { ComponentContext } from './component.ts';
 import { Conveyor, type Tap } from './conveyor.ts';
 import type { Feed } from './feed.ts';
 import type { Progress } from './progress.ts';
-import type { Press } from './rendering.ts';
+import type { AsyncRenderer } from './rendering.ts';
 import type { Lag } from './source.ts';
 
 /** When a forwarder that does not forward on arrival runs. */
@@ -26,7 +26,7 @@ export interface Timetable {
 export interface LaneSetting {
   readonly definition: AppenderDefinition;
   readonly feeds: readonly Feed[];
-  readonly press: Press;
+  readonly renderer: AsyncRenderer;
   readonly timetable: Timetable | undefined;
   readonly context: ComponentContext & Pick<AppenderContext, 'timeZone'>;
   readonly once: boolean;
@@ -76,7 +76,12 @@ export class Lane {
       this.#woken.notify();
     };
     this.#taps = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
-    this.#conveyor = new Conveyor(this.#taps, setting.press, setting.context, setting.definition.batchBytes);
+    this.#conveyor = new Conveyor(
+      this.#taps,
+      setting.renderer,
+      setting.context,
+      setting.definition.batchBytes,
+    );
   }
 
   get totals(): Conveyor['totals'] {
@@ -212,7 +217,7 @@ export class Lane {
     if (feed && !feed.isStarted) throw new Error(`Recovery is waiting for the source ${feed.context.name}`);
     const records = await feed?.source.reread(provenance);
     if (!records) return undefined;
-    const rendered = await this.#setting.press.render(records, provenance.arrivalMs, Buffer.alloc(0));
+    const rendered = await this.#setting.renderer.render(records, provenance.arrivalMs, Buffer.alloc(0));
     return { provenance, records, rendered };
   }
 

@@ -72,7 +72,7 @@ export interface Renderer {
 }
 
 /** A renderer, on whichever thread suits each batch. */
-export interface Press {
+export interface AsyncRenderer {
   readonly batchBytes: number;
   /** Whether another batch could be started now. With none under way, `room` says when. */
   hasRoom(): boolean;

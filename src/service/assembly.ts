@@ -104,7 +104,7 @@ export class Assembly {
       definition,
       once,
       feeds: feeds.filter(({ context }) => forwarder.sources.includes(context.name)),
-      press: await this.#helpers.press({
+      renderer: await this.#helpers.rendererFor({
         steps,
         encoding: definition.encoding,
         timeZone,

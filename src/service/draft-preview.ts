@@ -1,7 +1,7 @@
 // A preview for the console, whose user may not be shown everything that the process can read.
 import { hostname } from 'node:os';
 import type { Config } from '../config/schema.ts';
-import { jsonOf } from '../layout/entry.ts';
+import { jsonOf } from '../layout/flow-record.ts';
 import type { Records } from '../pipeline/batch.ts';
 import type { SampleRequest } from '../pipeline/source.ts';
 import { realPathOf } from '../platform/disk.ts';

@@ -1,6 +1,6 @@
-// A helper thread. It keeps nothing but compiled recipes, so any batch can go to any helper.
+// A helper thread. It keeps nothing but compiled plans, so any batch can go to any helper.
 import { parentPort } from 'node:worker_threads';
-import type { Recipe } from '../flows/recipe.ts';
+import type { RenderPlan } from '../flows/render-plan.ts';
 import type { Records } from '../pipeline/batch.ts';
 import type { Rendered, Renderer } from '../pipeline/rendering.ts';
 import { asBuffer, serve } from '../platform/rpc.ts';
@@ -18,8 +18,8 @@ function placedIn(scratch: Uint8Array, ends: Uint32Array, bytes: Buffer): Uint32
 }
 
 const api = {
-  async prepare(id: number, recipe: Recipe): Promise<void> {
-    const compiling = import('../flows/recipe.ts').then(({ compileRecipe }) => compileRecipe(recipe));
+  async prepare(id: number, plan: RenderPlan): Promise<void> {
+    const compiling = import('../flows/render-plan.ts').then(({ compileRenderer }) => compileRenderer(plan));
     renderers.set(id, compiling);
     await compiling;
   },

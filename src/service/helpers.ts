@@ -1,9 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
-import { compileRecipe, type Recipe } from '../flows/recipe.ts';
+import { compileRenderer, type RenderPlan } from '../flows/render-plan.ts';
 import { BLOCK_BYTES, type Records } from '../pipeline/batch.ts';
-import type { Press, Rendered } from '../pipeline/rendering.ts';
+import type { AsyncRenderer, Rendered } from '../pipeline/rendering.ts';
 import { Signal } from '../platform/async.ts';
 import { builtFile } from '../platform/built.ts';
 import { Alarm, systemClock } from '../platform/clock.ts';
@@ -18,8 +18,8 @@ const IDLE_MS = 10_000;
 
 interface Helper {
   readonly remote: Remote<HelperApi>;
-  /** The recipes that it has been sent, and whether it has compiled them. */
-  readonly recipes: Map<number, boolean>;
+  /** The plans that it has been sent, and whether it has compiled them. */
+  readonly plans: Map<number, boolean>;
 }
 
 /** Threads that start when there is a backlog, and end when there has been none for a while. */
@@ -27,20 +27,20 @@ export class Helpers {
   readonly #helpers = new Set<Helper>();
   readonly #jobEnded = new Signal();
   readonly #idle = new Alarm(systemClock, () => this.#retire());
-  #nextRecipeId = 0;
+  #nextPlanId = 0;
   #jobs = 0;
   #wasBusy = false;
   /** Guarded work always needs a helper, and should not wait for one to start. */
   #keepsOne = false;
 
-  async press(recipe: Recipe): Promise<Press> {
-    const renderer = await compileRecipe(recipe);
-    const id = this.#nextRecipeId++;
+  async rendererFor(plan: RenderPlan): Promise<AsyncRenderer> {
+    const renderer = await compileRenderer(plan);
+    const id = this.#nextPlanId++;
     const isParallel = renderer.cost !== 'trivial';
     const hasRoom = (): boolean => !isParallel || this.#jobs < MOST_HELPERS * JOBS_PER_HELPER;
     if (renderer.cost === 'guarded') {
       this.#keepsOne = true;
-      this.#leastBusy(id, recipe, false);
+      this.#leastBusy(id, plan, false);
     }
     return {
       batchBytes: renderer.batchBytes,
@@ -50,8 +50,8 @@ export class Helpers {
       render: async (records, arrivalMs, scratch) => {
         const isBacklog = records.bytes.length >= BLOCK_BYTES / 4;
         if (renderer.cost === 'guarded' || (renderer.cost === 'heavy' && isBacklog && MOST_HELPERS > 1)) {
-          const helper = this.#leastBusy(id, recipe, isBacklog);
-          if (renderer.cost === 'guarded' || helper.recipes.get(id))
+          const helper = this.#leastBusy(id, plan, isBacklog);
+          if (renderer.cost === 'guarded' || helper.plans.get(id))
             return this.#render(helper, id, records, arrivalMs, scratch);
         }
         return renderer.render(records, arrivalMs, scratch);
@@ -89,20 +89,20 @@ export class Helpers {
     }
   }
 
-  /** Prefers a helper that is ready for the recipe, and readies others meanwhile. */
-  #leastBusy(id: number, recipe: Recipe, isBacklog: boolean): Helper {
+  /** Prefers a helper that is ready for the plan, and readies others meanwhile. */
+  #leastBusy(id: number, plan: RenderPlan, isBacklog: boolean): Helper {
     while (this.#helpers.size < (isBacklog ? MOST_HELPERS : 1)) this.#start();
     let [best, bestLoad] = [undefined as Helper | undefined, Infinity];
     for (const helper of this.#helpers) {
-      if (!helper.recipes.has(id)) {
-        helper.recipes.set(id, false);
+      if (!helper.plans.has(id)) {
+        helper.plans.set(id, false);
         // If it cannot be compiled there, the first batch that is sent says why.
-        helper.remote.call('prepare', id, recipe).then(
-          () => helper.recipes.set(id, true),
+        helper.remote.call('prepare', id, plan).then(
+          () => helper.plans.set(id, true),
           () => {},
         );
       }
-      const load = helper.remote.pendingCalls + (helper.recipes.get(id) ? 0 : JOBS_PER_HELPER);
+      const load = helper.remote.pendingCalls + (helper.plans.get(id) ? 0 : JOBS_PER_HELPER);
       if (load < bestLoad) [best, bestLoad] = [helper, load];
     }
     return best!;
@@ -114,7 +114,7 @@ export class Helpers {
     const worker = new Worker(builtFile('helper-thread.cjs'), {
       resourceLimits: { maxYoungGenerationSizeMb: 16 },
     });
-    const helper = { remote: new Remote<HelperApi>(worker), recipes: new Map<number, boolean>() };
+    const helper = { remote: new Remote<HelperApi>(worker), plans: new Map<number, boolean>() };
     worker.on('exit', () => this.#helpers.delete(helper));
     this.#helpers.add(helper);
     this.#noteWork();

@@ -2,7 +2,7 @@
 import type { Simulation } from '../appenders/table/simulation.ts';
 import type { Config } from '../config/schema.ts';
 import { expandFlow } from '../flows/expand.ts';
-import { compileRecipe, type Recipe } from '../flows/recipe.ts';
+import { compileRenderer, type RenderPlan } from '../flows/render-plan.ts';
 import { compileTracer, type RecordTrace } from '../flows/trace.ts';
 import type { Records } from '../pipeline/batch.ts';
 import { blocksIn, type ColumnBlock } from '../pipeline/columns.ts';
@@ -37,8 +37,8 @@ export async function previewOf(
   const previews: Preview[] = [];
   for (const appender of appendersNamed(await inspectBlueprint(config), target)) {
     const { name, forwarder, options } = appender;
-    const recipe = recipeOf(appender, config);
-    const trace = await compileTracer(recipe);
+    const plan = renderPlanOf(appender, config);
+    const trace = await compileTracer(plan);
     for (const source of isGiven ? forwarder.sources.slice(0, 1) : forwarder.sources) {
       const batches = await (isGiven ? sample(source) : sampleSource(config, source, sample));
       const nowMs = Date.now();
@@ -49,13 +49,13 @@ export async function previewOf(
         continue;
       }
       const blocksOf = async (columns: ColumnChoice | undefined): Promise<ColumnBlock[]> => {
-        const renderer = await compileRecipe({ ...recipe, encoding: { ...recipe.encoding, columns } });
+        const renderer = await compileRenderer({ ...plan, encoding: { ...plan.encoding, columns } });
         return batches.flatMap((batch) => [
           ...blocksIn(renderer.render(batch, nowMs, Buffer.alloc(0)).bytes),
         ]);
       };
       const blocks = {
-        chosen: await blocksOf(recipe.encoding.columns),
+        chosen: await blocksOf(plan.encoding.columns),
         all: await blocksOf({ named: [], allBut: [] }),
       };
       const { simulate } = await import('../appenders/table/simulation.ts');
@@ -72,7 +72,7 @@ export async function tablesOf(config: Config, target: string): Promise<string[]
   return (await import('../appenders/table/simulation.ts')).listTables(options, config);
 }
 
-function recipeOf({ options, definition, forwarderName }: PlannedAppender, config: Config): Recipe {
+function renderPlanOf({ options, definition, forwarderName }: PlannedAppender, config: Config): RenderPlan {
   const { flows, timeZone, baseDir } = config;
   const steps = expandFlow(options.flow, flows);
   return { steps, encoding: definition.encoding, timeZone, forwarder: forwarderName, baseDir };

@@ -1,13 +1,13 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileRecipe } from '../../src/flows/recipe.ts';
+import { compileRenderer } from '../../src/flows/render-plan.ts';
 import { inSlices } from '../../src/flows/slices.ts';
 import { parseSteps } from './support.ts';
 
 test('rendering in slices gives what rendering at once does, whatever room there is', async () => {
   const encoding = { layout: '%p %m%n%n', timestamps: true };
   const steps = parseSteps([{ parse: 'json' }]);
-  const renderer = await compileRecipe({ steps, encoding, timeZone: 'UTC', forwarder: 'f', baseDir: '.' });
+  const renderer = await compileRenderer({ steps, encoding, timeZone: 'UTC', forwarder: 'f', baseDir: '.' });
   const render = (...args) => renderer.render(...args);
   const line = fc.constantFrom('', 'plain', 'é🚀', '{"level":"WARN","timestamp":1715682031400}');
   const property = fc.property(

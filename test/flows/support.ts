@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { stepOptions } from '../../src/flows/options.ts';
-import { compileRecipe } from '../../src/flows/recipe.ts';
+import { compileRenderer } from '../../src/flows/render-plan.ts';
 import type { LayoutOptions } from '../../src/pipeline/rendering.ts';
 
 export const origin = { source: 'app', host: 'web-1', path: '/var/log/shop/app.log', file: 'app.log' };
@@ -13,7 +13,7 @@ export function compile(
   layout: LayoutOptions = '%m%n',
   { timeZone = 'UTC', baseDir = '.', ...encoding } = {},
 ) {
-  return compileRecipe({
+  return compileRenderer({
     steps: parseSteps(steps),
     encoding: { layout, ...encoding },
     timeZone,

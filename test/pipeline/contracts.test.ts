@@ -58,13 +58,12 @@ test('each shard goes out in order, in ranges that join up', async () => {
 test('batches that are rendered side by side and finish backwards still go out in order', async () => {
   const store = new LateStore();
   const finishers = [];
-  const press = {
-    recipeHash: 0,
+  const renderer = {
     isParallel: true,
     hasRoom: () => true,
     render: ({ bytes }) => new Promise((resolve) => finishers.push(() => resolve({ bytes }))),
   };
-  await startPipeline(sourceWith('abcdef'), [store], { press });
+  await startPipeline(sourceWith('abcdef'), [store], { renderer });
   await until(() => expect(finishers).toHaveLength(3));
   for (const finish of finishers.toReversed()) finish();
   await until(() => expect(store.staged).toBe(text('abcdef')));

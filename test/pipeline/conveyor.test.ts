@@ -13,10 +13,10 @@ test.for([
     sizes.push(bytes.length);
     return { bytes, ends: new Uint32Array(bytes.length / recordBytes) };
   };
-  const press = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render: async (records) => records };
+  const renderer = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render: async (records) => records };
   const context = { clock: systemClock };
   const taps = [{ feed: new Feed('source', {}, context), reader: { read } }];
-  const conveyor = new Conveyor(taps, press, context);
+  const conveyor = new Conveyor(taps, renderer, context);
   await conveyor.drain({ append: async () => {} }, () => sizes.length < 3);
   expect(sizes).toEqual([BLOCK_BYTES, expected, expected]);
 });
@@ -28,11 +28,11 @@ test('short batches that keep coming share a block, each with its own bytes', as
   const render = async ({ bytes }, _, scratch) => ({
     bytes: scratch.subarray(0, scratch.write(`> ${bytes}`)),
   });
-  const press = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render };
+  const renderer = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render };
   const context = { clock: systemClock };
   const conveyor = new Conveyor(
     [{ feed: new Feed('source', {}, context), reader: { read } }],
-    press,
+    renderer,
     context,
   );
   const calls = [];

@@ -113,11 +113,11 @@ export class LateStore {
   });
 }
 
-/** `press` stands in for the compiled layout, if given. */
+/** `renderer` stands in for the compiled layout, if given. */
 export async function startPipeline(
   source,
   stores,
-  { layout = '%m%n', press, timetable, clock = hastyClock(100) }: Record<string, unknown> = {},
+  { layout = '%m%n', renderer, timetable, clock = hastyClock(100) }: Record<string, unknown> = {},
 ) {
   const troubles = [];
   const contextOf = (name) => ({
@@ -131,7 +131,7 @@ export async function startPipeline(
   });
   const helpers = new Helpers();
   const encoding = { layout };
-  const compiled = await helpers.press({
+  const compiled = await helpers.rendererFor({
     steps: [],
     encoding,
     timeZone: 'UTC',
@@ -151,7 +151,7 @@ export async function startPipeline(
       new Lane({
         definition: { encoding, target: 'memory', create },
         feeds,
-        press: press ?? compiled,
+        renderer: renderer ?? compiled,
         timetable,
         context: contextOf(`store ${index}`),
         once: false,

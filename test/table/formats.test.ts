@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parseDataType } from '../../src/appenders/table/paimon/data-types.ts';
 import { boundsOf, decodeRow, encodeRow } from '../../src/appenders/table/paimon/partitions.ts';
 import { conversionTo, showCell } from '../../src/appenders/table/rows/conversion.ts';
-import { compileRecipe } from '../../src/flows/recipe.ts';
+import { compileRenderer } from '../../src/flows/render-plan.ts';
 import { blocksIn, Nested, rowsAsJson } from '../../src/pipeline/columns.ts';
 import { timeZoneNamed } from '../../src/platform/time-zone.ts';
 import { jsonLines } from './support.ts';
@@ -119,7 +119,7 @@ test('partition bounds are by key, and order text by its bytes', () => {
 });
 
 test('blocks of columns hold what the records did', async () => {
-  const renderer = await compileRecipe({
+  const renderer = await compileRenderer({
     steps: [{ parse: { format: 'json', from: 'message', onError: 'keep' } }],
     encoding: {
       layout: { format: 'json' },

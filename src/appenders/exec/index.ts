@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { ByteSink } from '../../framing/kernel/byte-sink.ts';
 import { writeKeepingBytes } from '../../framing/raw-bytes.ts';
-import { isoTime, jsonOf } from '../../layout/entry.ts';
+import { isoTime, jsonOf } from '../../layout/flow-record.ts';
 import { programProblem } from '../../notifications/programs.ts';
 import type { RecordHandler } from '../../delivery/handlers/dispatcher.ts';
 import { defineHandlerAppender } from '../../delivery/handlers/definition.ts';

@@ -4,7 +4,7 @@ import { Bus, explained, failure } from '../../remote/jetstream/bus.ts';
 import type { NatsAccount } from '../../remote/jetstream/connect.ts';
 import { bytesOfTimes, lengthsOf, pack, type Section } from '../../remote/jetstream/format.ts';
 import { partitionCount } from '../../remote/jetstream/subjects.ts';
-import { jsonOf } from '../../layout/entry.ts';
+import { jsonOf } from '../../layout/flow-record.ts';
 import type { Appender, AppenderContext, Delivery } from '../../pipeline/appender.ts';
 import { Progress } from '../../pipeline/progress.ts';
 import { inParallel, Serial, Signal } from '../../platform/async.ts';

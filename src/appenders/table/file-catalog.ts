@@ -1,5 +1,5 @@
 // Paimon's file system catalog: a table is the folder `DATABASE.db/TABLE`, and a commit is the creation of a file.
-import { jsonOf } from '../../layout/entry.ts';
+import { jsonOf } from '../../layout/flow-record.ts';
 import type { Catalog, NewColumn, Table, TableDefinition } from './catalog.ts';
 import { parseMetadata, type Schema, type Snapshot, withChanges } from './paimon/metadata.ts';
 import { type Storage, storageBelow } from './storage.ts';

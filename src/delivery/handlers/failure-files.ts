@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { jsonOf } from '../../layout/entry.ts';
+import { jsonOf } from '../../layout/flow-record.ts';
 import { unlessMissing } from '../../platform/disk.ts';
 import { parseJson } from '../../platform/json-value.ts';
 import type { Fields } from '../../platform/record.ts';

@@ -1,5 +1,5 @@
 // Records come as JSON Lines, the form in which any thread can hand them over.
-import { pathOf, textOf, valueAt } from '../../layout/entry.ts';
+import { pathOf, textOf, valueAt } from '../../layout/flow-record.ts';
 import { parseJson } from '../../platform/json-value.ts';
 import type { LogRecord } from '../../platform/record.ts';
 import type { Delivery } from '../../pipeline/appender.ts';

@@ -15,7 +15,7 @@ const REQUEST = /^([A-Z]+) (\S+)(?: (\S+))?$/;
 export function combinedParser(context: StageContext): Parser {
   const write = fixedWriters(COMBINED_NAMES, context);
   const parseTime = compileDateParser('dd/MMM/yyyy:HH:mm:ss Z', context.zone);
-  return (text, entry) => {
+  return (text, record) => {
     const match = LINE.exec(text);
     if (match === null) return false;
     const [
@@ -30,23 +30,23 @@ export function combinedParser(context: StageContext): Parser {
       referer = '-',
       agent = '-',
     ] = match;
-    const epochMs = parseTime(time, entry.timestamp);
+    const epochMs = parseTime(time, record.timestamp);
     if (epochMs === undefined) return false;
-    setTime(entry, epochMs, time);
-    write.client?.(entry, client);
-    if (ident !== '-') write.ident?.(entry, ident);
-    if (user !== '-') write.user?.(entry, user);
-    if (request !== '-') write.request?.(entry, request);
+    setTime(record, epochMs, time);
+    write.client?.(record, client);
+    if (ident !== '-') write.ident?.(record, ident);
+    if (user !== '-') write.user?.(record, user);
+    if (request !== '-') write.request?.(record, request);
     const parts = (write.method ?? write.path ?? write.protocol) && REQUEST.exec(request);
     if (parts) {
-      write.method?.(entry, parts[1]!);
-      write.path?.(entry, parts[2]!);
-      if (parts[3] !== undefined) write.protocol?.(entry, parts[3]);
+      write.method?.(record, parts[1]!);
+      write.path?.(record, parts[2]!);
+      if (parts[3] !== undefined) write.protocol?.(record, parts[3]);
     }
-    write.status?.(entry, Number(status));
-    write.bytes?.(entry, bytes === '-' ? 0 : integerFrom(bytes));
-    if (referer !== '-') write.referer?.(entry, referer);
-    if (agent !== '-') write.agent?.(entry, agent);
+    write.status?.(record, Number(status));
+    write.bytes?.(record, bytes === '-' ? 0 : integerFrom(bytes));
+    if (referer !== '-') write.referer?.(record, referer);
+    if (agent !== '-') write.agent?.(record, agent);
     return true;
   };
 }

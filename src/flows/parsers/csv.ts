@@ -19,12 +19,12 @@ export function csvParser(options: Extract<ParseOptions, { format: 'csv' }>, con
     header.every((name) => name === '' || cells.some((cell) => nameOf(cell) === name));
   const firstName = header.find((name) => name !== '') ?? '';
   const mayBeHeader = new RegExp(Array.from(firstName, escapeRegex).join('[\\s_-]*'), 'i');
-  return (text, entry) => {
+  return (text, record) => {
     const cells = cellsOf(text, delimiter, columns.length);
     if (cells?.length !== columns.length) return false;
     // The rows after a header in another order will be misread, so that one is counted as not parsing.
     if (skipHeader && mayBeHeader.test(text) && hasEveryName(cells)) return isHeader(cells) && 'skip';
-    writeCells(entry, cells);
+    writeCells(record, cells);
     return true;
   };
 }

@@ -9,7 +9,7 @@ const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '
 /** Values are text, and a key with no `=` is `true`. A line needs at least one `=` to count as logfmt. */
 export function logfmtParser(context: StageContext): Parser {
   const write = keyWriter(context);
-  return (line, entry) => {
+  return (line, record) => {
     const text = line.trimEnd();
     const keys: string[] = [];
     const values: FieldValue[] = [];
@@ -23,7 +23,7 @@ export function logfmtParser(context: StageContext): Parser {
       values.push(value ?? true);
     }
     if (!hasValue) return false;
-    for (let index = 0; index < keys.length; index++) write(entry, keys[index]!, values[index]!);
+    for (let index = 0; index < keys.length; index++) write(record, keys[index]!, values[index]!);
     return true;
   };
 }

@@ -1,23 +1,23 @@
-import { TEXT_SLOTS, type Entry } from '../../layout/entry.ts';
+import { TEXT_SLOTS, type FlowRecord } from '../../layout/flow-record.ts';
 import type { Fields, FieldValue } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
 import { keysFor, wantedWriterOf, writerOf, type Writer } from '../writers.ts';
 
-/** Fills the entry from the text. If it cannot, it leaves the entry as it was. `skip` is text that is no record. */
-export type Parser = (text: string, entry: Entry) => boolean | 'skip';
+/** Fills the record from the text. If it cannot, it leaves the record as it was. `skip` is text that is no record. */
+export type Parser = (text: string, record: FlowRecord) => boolean | 'skip';
 
 /** For formats whose keys come from the data. It passes over those that nothing reads. */
 export function keyWriter({
   wanted,
   zone,
-}: StageContext): (entry: Entry, key: string, value: FieldValue) => void {
+}: StageContext): (record: FlowRecord, key: string, value: FieldValue) => void {
   const keys = keysFor(wanted);
   const known = keys === 'all' ? [...TEXT_SLOTS, 'timestamp'] : [...keys];
   const writers = new Map(known.map((key) => [key, writerOf(key, zone)]));
-  return (entry, key, value) => {
+  return (record, key, value) => {
     const write = writers.get(key);
-    if (write) write(entry, value);
-    else if (keys === 'all') entry.fields[key] = value;
+    if (write) write(record, value);
+    else if (keys === 'all') record.fields[key] = value;
   };
 }
 
@@ -28,7 +28,7 @@ export function addMember(members: Fields, name: string, value: FieldValue): voi
   else members[name] = earlier === undefined ? value : [earlier, value];
 }
 
-/** A writer for each name that something reads. `writers.name?.(entry, value)` then skips even making the value. */
+/** A writer for each name that something reads. `writers.name?.(record, value)` then skips even making the value. */
 export function fixedWriters<Name extends string>(
   names: readonly Name[],
   context: StageContext,

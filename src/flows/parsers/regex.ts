@@ -37,7 +37,7 @@ export function captureParser(whole: RegExp, captures: readonly Capture[], conte
   const wanted = captures.flatMap(({ group, name, convert }) => {
     const store = wantedWriterOf(name, context);
     if (store === undefined) return [];
-    const write: Writer = convert ? (entry, text) => store(entry, convert(text as string)) : store;
+    const write: Writer = convert ? (record, text) => store(record, convert(text as string)) : store;
     return [{ group, write }];
   });
   const { head, tailGroup } = withoutTail(whole);
@@ -46,11 +46,11 @@ export function captureParser(whole: RegExp, captures: readonly Capture[], conte
   const writers = Array.from<Writer | undefined>({ length: groupsOf(regex).count + 1 });
   for (const [name, number] of numbers) writers[number] = wanted.find(({ group }) => group === name)?.write;
   const writeGroups = writingAll(writers);
-  return (text, entry) => {
+  return (text, record) => {
     const match = regex.exec(text);
     if (match === null) return false;
-    writeGroups(entry, match);
-    writeTail?.(entry, text.slice(match.index + match[0].length));
+    writeGroups(record, match);
+    writeTail?.(record, text.slice(match.index + match[0].length));
     return true;
   };
 }

@@ -1,4 +1,4 @@
-import { give, newFields, type Entry } from '../../layout/entry.ts';
+import { give, newFields, type FlowRecord } from '../../layout/flow-record.ts';
 import type { Fields } from '../../platform/record.ts';
 import { compileDateParser } from '../date-parser.ts';
 import { readInstant } from '../../platform/instant.ts';
@@ -27,42 +27,42 @@ export function syslogParser(context: StageContext): Parser {
   const write = fixedWriters(SYSLOG_NAMES, context);
   const parseShortTime = compileDateParser('MMM d HH:mm:ss', context.zone);
 
-  const writeHeader = (entry: Entry, header: RegExpExecArray): boolean => {
+  const writeHeader = (record: FlowRecord, header: RegExpExecArray): boolean => {
     const [, priority, time = '-', host = '-', app = '-', pid = '-', msgid = '-'] = header;
     if (Number(priority) >= FACILITIES.length * 8) return false;
     if (time !== '-') {
       const epochMs =
-        time[3] === ' ' ? parseShortTime(time, entry.timestamp) : readInstant(time, context.zone);
+        time[3] === ' ' ? parseShortTime(time, record.timestamp) : readInstant(time, context.zone);
       if (epochMs === undefined) return false;
-      setTime(entry, epochMs, time);
+      setTime(record, epochMs, time);
     }
     if (priority !== undefined) {
-      give(entry, 'level', LEVELS[Number(priority) & 7]!);
-      write.facility?.(entry, FACILITIES[Number(priority) >> 3]!);
-      write.severity?.(entry, SEVERITIES[Number(priority) & 7]!);
+      give(record, 'level', LEVELS[Number(priority) & 7]!);
+      write.facility?.(record, FACILITIES[Number(priority) >> 3]!);
+      write.severity?.(record, SEVERITIES[Number(priority) & 7]!);
     }
-    if (host !== '-') write.host?.(entry, host);
+    if (host !== '-') write.host?.(record, host);
     if (app !== '-') {
-      give(entry, 'logger', app);
-      write.app?.(entry, app);
+      give(record, 'logger', app);
+      write.app?.(record, app);
     }
-    if (pid !== '-') write.pid?.(entry, pid);
-    if (msgid !== '-') write.msgid?.(entry, msgid);
+    if (pid !== '-') write.pid?.(record, pid);
+    if (msgid !== '-') write.msgid?.(record, msgid);
     return true;
   };
 
-  return (text, entry) => {
+  return (text, record) => {
     const modern = RFC_5424.exec(text);
     if (modern === null) {
       const header = RFC_3164.exec(text);
-      if (header === null || !writeHeader(entry, header)) return false;
-      entry.message = text.slice(header[0].length);
+      if (header === null || !writeHeader(record, header)) return false;
+      record.message = text.slice(header[0].length);
       return true;
     }
     const { data, end } = structuredData(text, modern[0].length);
-    if (end < 0 || (end < text.length && text[end] !== ' ') || !writeHeader(entry, modern)) return false;
-    if (data) write.data?.(entry, data);
-    entry.message = text.slice(text.startsWith('\ufeff', end + 1) ? end + 2 : end + 1);
+    if (end < 0 || (end < text.length && text[end] !== ' ') || !writeHeader(record, modern)) return false;
+    if (data) write.data?.(record, data);
+    record.message = text.slice(text.startsWith('\ufeff', end + 1) ? end + 2 : end + 1);
     return true;
   };
 }

@@ -1,5 +1,5 @@
 // A record is one small element, for which general XML libraries spend ten times as long on setting up as on reading.
-import { newFields } from '../../layout/entry.ts';
+import { newFields } from '../../layout/flow-record.ts';
 import type { Fields, FieldValue } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
 import { MAX_DEPTH } from '../../platform/json-value.ts';
@@ -25,11 +25,11 @@ interface Element {
 /** The root element's attributes and children become keys, and its own text the message. */
 export function xmlParser(context: StageContext): Parser {
   const write = keyWriter(context);
-  return (text, entry) => {
+  return (text, record) => {
     const root = rootOf(text);
     if (root === undefined) return false;
-    if (root.text.trim() !== '') write(entry, 'message', root.text.trim());
-    for (const key in root.members) write(entry, key, root.members[key] ?? null);
+    if (root.text.trim() !== '') write(record, 'message', root.text.trim());
+    for (const key in root.members) write(record, key, root.members[key] ?? null);
     return true;
   };
 }

@@ -1,4 +1,4 @@
-import type { Names } from '../../layout/entry.ts';
+import type { Names } from '../../layout/flow-record.ts';
 import { MAX_DEPTH } from '../../platform/json-value.ts';
 import { words } from './kernel.ts';
 

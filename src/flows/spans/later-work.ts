@@ -1,5 +1,5 @@
 // What the kernel cannot do for the lines that it has cut: the later steps, and the computed pieces.
-import { type Entry, hasUnreadTime } from '../../layout/entry.ts';
+import { type FlowRecord, hasUnreadTime } from '../../layout/flow-record.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
 import { Section } from '../output.ts';
@@ -10,8 +10,8 @@ import { ASCII_LINE, MISSING, ODD_LINE, SPAN_WORDS, valueOf } from './kernel.ts'
 import type { Sheet } from './sheet.ts';
 import type { Template } from './template.ts';
 
-/** `blank` makes an entry of the slice. False if the computed pieces do not fit the sheet. */
-type LaterWork = (lines: Buffer, blank: () => Entry) => boolean;
+/** `blank` makes a record of the slice. False if the computed pieces do not fit the sheet. */
+type LaterWork = (lines: Buffer, blank: () => FlowRecord) => boolean;
 
 /** Whatever is out of the ordinary makes its line an odd one, so that it is counted and reported in one place. */
 export function laterWorkOf(
@@ -44,10 +44,10 @@ export function laterWorkOf(
 
     /** Returns the row's new kind. */
     const work = (row: number, rowKind: number): number => {
-      const entry = blank();
+      const record = blank();
       const line = readsMessage ? textOf(row, rowKind === ASCII_LINE) : '';
       if (line === undefined) return ODD_LINE;
-      entry.message = line;
+      record.message = line;
       for (let index = 0; index < offsets.length; index++) {
         const span = row + offsets[index]!;
         const kind = sheet.kindOf(span);
@@ -55,12 +55,12 @@ export function laterWorkOf(
         if (source === undefined) return ODD_LINE;
         values[index] = kind === MISSING ? undefined : valueOf(source, kind);
       }
-      writeValues(entry, values);
-      const isKept = passes(entry);
-      if (entry.unparsed || hasUnreadTime(entry)) return ODD_LINE;
+      writeValues(record, values);
+      const isKept = passes(record);
+      if (record.unparsed || hasUnreadTime(record)) return ODD_LINE;
       if (!isKept) return MISSING;
       for (let index = 0; index < computed.length; index++) {
-        texts[index] = computed[index]!.printer.print(entry);
+        texts[index] = computed[index]!.printer.print(record);
         // How half a character is encoded depends on the rest of the record.
         if (!texts[index]!.isWellFormed()) return ODD_LINE;
       }

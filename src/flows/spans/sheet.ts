@@ -1,5 +1,5 @@
 import { copyBytes } from '../../framing/kernel/copy.ts';
-import type { Entry } from '../../layout/entry.ts';
+import type { FlowRecord } from '../../layout/flow-record.ts';
 import type { Cutter } from './cutter.ts';
 import { type Kernel, MISSING, newKernel, SPAN_BYTES, SPAN_WORDS, TEXT } from './kernel.ts';
 import type { Template } from './template.ts';
@@ -55,7 +55,7 @@ export class Sheet {
   }
 
   /** `blank` shows what is printed for a value that a line lacks. For the message, that is the line. */
-  setPieces(blank: Entry): boolean {
+  setPieces(blank: FlowRecord): boolean {
     const { input, pieces } = this.#kernel;
     for (const [index, { kind, printer, span }] of this.#template.pieces.entries()) {
       const text = kind === 'computed' ? '' : printer.print(blank);

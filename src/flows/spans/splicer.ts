@@ -2,11 +2,11 @@
 // Strings are made only of the values that a later step or a converter reads, and of lines that the kernel gives up on.
 // Recovery may render a slice by the other path, so the two must agree to the byte.
 import { ByteSink } from '../../framing/kernel/byte-sink.ts';
-import { type Entry, newEntry } from '../../layout/entry.ts';
+import { type FlowRecord, newRecord } from '../../layout/flow-record.ts';
 import type { Records } from '../../pipeline/batch.ts';
 import type { Rendered, Renderer } from '../../pipeline/rendering.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
-import { type Plan, recordRenderer, textForm } from '../record-renderer.ts';
+import { type OutputPlan, recordRenderer, textForm } from '../record-renderer.ts';
 import type { Stage } from '../stage.ts';
 import { MISSING, ODD_LINE } from './kernel.ts';
 import { laterWorkOf } from './later-work.ts';
@@ -19,7 +19,7 @@ const SLICES_OF_REST = 15;
 /** Renders slices of plain lines as `recordRenderer` does. Gives nothing for a plan that it cannot speed up. */
 export function splicingRenderer(
   stages: readonly Stage[],
-  plan: Plan,
+  plan: OutputPlan,
   zone: TimeZone,
 ): Renderer['render'] | undefined {
   const { layout, encoding, thread } = plan;
@@ -34,7 +34,7 @@ export function splicingRenderer(
   const printOddLines = oddLinePrinter(sheet, stages, plan);
 
   const bySpans = ({ bytes, origin }: Records, arrivalMs: number, scratch: Buffer): Rendered | undefined => {
-    const blank = (): Entry => newEntry('', arrivalMs, thread, origin);
+    const blank = (): FlowRecord => newRecord('', arrivalMs, thread, origin);
     if (!sheet.cut(bytes) || !sheet.setPieces(blank()) || doLaterWork?.(bytes, blank) === false)
       return undefined;
     const oddRows = sheet.rowsOf(ODD_LINE);
@@ -60,7 +60,7 @@ export function splicingRenderer(
 function oddLinePrinter(
   sheet: Sheet,
   stages: readonly Stage[],
-  plan: Plan,
+  plan: OutputPlan,
 ): (rows: readonly number[], slice: Records, arrivalMs: number) => Rendered | undefined {
   const text = textForm(plan);
   let printed: number[] = [];

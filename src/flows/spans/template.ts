@@ -1,6 +1,6 @@
 // Decides how much of a flow and layout can be done without making strings.
 import { joined, type Printer } from '../../layout/converters.ts';
-import { allOf, type Names, ORIGIN_NAMES } from '../../layout/entry.ts';
+import { allOf, type Names, ORIGIN_NAMES } from '../../layout/flow-record.ts';
 import type { Stage } from '../stage.ts';
 import { keysFor } from '../writers.ts';
 import type { Cutter } from './cutter.ts';

@@ -1,4 +1,4 @@
-import { allOf, type Entry } from '../../layout/entry.ts';
+import { allOf, type FlowRecord } from '../../layout/flow-record.ts';
 import { userRegex } from '../../layout/user-regex.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
@@ -15,12 +15,12 @@ export async function filterStage(
   let required = contains;
   let linear = false;
   if (contains) {
-    const test = ({ message }: Entry): boolean => contains.some((text) => message.includes(text));
+    const test = ({ message }: FlowRecord): boolean => contains.some((text) => message.includes(text));
     conditions.push({ test, reads: ['message'], guarded: false });
   }
   if (matches !== undefined) {
     const regex = userRegex(matches);
-    conditions.push({ test: (entry) => regex.test(entry.message), reads: ['message'], guarded: true });
+    conditions.push({ test: (record) => regex.test(record.message), reads: ['message'], guarded: true });
     const { isLinear, requiredTexts } = await import('../regex-syntax.ts');
     required ??= requiredTexts(regex);
     linear = where === undefined && isLinear(regex);
@@ -30,14 +30,14 @@ export async function filterStage(
 
   const holds = conditions
     .map(({ test }) => test)
-    .reduce((first, second) => (entry) => first(entry) && second(entry));
+    .reduce((first, second) => (record) => first(record) && second(record));
   const exact = contains !== undefined && conditions.length === 1;
   return {
-    apply: keeping ? holds : (entry) => !holds(entry),
+    apply: keeping ? holds : (record) => !holds(record),
     reads: allOf(conditions.map(({ reads }) => reads)),
     changes: [],
     guarded: conditions.some(({ guarded }) => guarded),
     linear,
-    sieve: required && (keeping || exact) ? { texts: required, holding: keeping, exact } : undefined,
+    prefilter: required && (keeping || exact) ? { texts: required, holding: keeping, exact } : undefined,
   };
 }

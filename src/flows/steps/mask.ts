@@ -31,12 +31,12 @@ export function maskStage({ kinds, matches, with: cover }: OptionsOf<'mask'>): S
   const [maskLevel, maskLogger, maskThread] = [repeating(maskText), repeating(maskText), repeating(maskText)];
 
   return {
-    apply(entry) {
-      entry.message = maskText(entry.message);
-      entry.level = maskLevel(entry.level);
-      entry.logger = maskLogger(entry.logger);
-      entry.thread = maskThread(entry.thread);
-      const { fields } = entry;
+    apply(record) {
+      record.message = maskText(record.message);
+      record.level = maskLevel(record.level);
+      record.logger = maskLogger(record.logger);
+      record.thread = maskThread(record.thread);
+      const { fields } = record;
       for (const name in fields) fields[name] = maskMember(name, fields[name] ?? null);
       return true;
     },

@@ -1,4 +1,4 @@
-import { GIVEN, newFields, TEXT_SLOTS, textOf, type Entry } from '../../layout/entry.ts';
+import { GIVEN, newFields, TEXT_SLOTS, textOf, type FlowRecord } from '../../layout/flow-record.ts';
 import { MAX_DEPTH } from '../../platform/json-value.ts';
 import type { Fields, FieldValue, LogRecord } from '../../platform/record.ts';
 import { loadFunction } from '../../platform/user-module.ts';
@@ -14,18 +14,18 @@ export async function moduleStage(
   const run = (await loadFunction(path, baseDir)) as StepFunction;
   if (run.constructor.name === 'AsyncFunction') throw new Error(`The function of ${path} must not be async`);
   return {
-    apply(entry) {
-      const { message, timestamp, level, logger, thread } = entry;
-      const fields = copyOf(entry.fields, 0) as Fields;
-      const record = { message, timestamp, level, logger, thread, fields, origin: { ...entry.origin } };
-      const result: unknown = run(record, options);
+    apply(record) {
+      const { message, timestamp, level, logger, thread } = record;
+      const fields = copyOf(record.fields, 0) as Fields;
+      const copy = { message, timestamp, level, logger, thread, fields, origin: { ...record.origin } };
+      const result: unknown = run(copy, options);
       if (result === null || result === false) return false;
       if (result instanceof Promise) {
         result.catch(() => {});
         throw new Error(`${path} returned a promise: a step must finish at once`);
       }
-      if (result === undefined || result === true) adopt(entry, record);
-      else if (typeof result === 'object' && !Array.isArray(result)) adopt(entry, { ...record, ...result });
+      if (result === undefined || result === true) adopt(record, copy);
+      else if (typeof result === 'object' && !Array.isArray(result)) adopt(record, { ...copy, ...result });
       else
         throw new Error(
           `${path} returned something that is not a record: return the record, or null to leave it out`,
@@ -38,21 +38,21 @@ export async function moduleStage(
 }
 
 /** Takes over what the user's function made of a record, which can be anything. */
-function adopt(entry: Entry, record: Record<keyof LogRecord, unknown>): void {
-  for (const slot of TEXT_SLOTS) entry[slot] = textOf(copyOf(record[slot], 0));
+function adopt(record: FlowRecord, result: Record<keyof LogRecord, unknown>): void {
+  for (const slot of TEXT_SLOTS) record[slot] = textOf(copyOf(result[slot], 0));
   // A slot that it left alone cannot be told from one that it set to the same text.
-  entry.given = GIVEN.level | GIVEN.logger | GIVEN.thread;
-  if (record.timestamp !== entry.timestamp) {
-    const epochMs = withinRange(Math.floor(Number(record.timestamp ?? NaN)));
+  record.given = GIVEN.level | GIVEN.logger | GIVEN.thread;
+  if (result.timestamp !== record.timestamp) {
+    const epochMs = withinRange(Math.floor(Number(result.timestamp ?? NaN)));
     if (epochMs === undefined)
       throw new Error('a module set a timestamp that is neither milliseconds nor a Date');
-    entry.timestamp = epochMs;
-    entry.writtenTime = undefined;
+    record.timestamp = epochMs;
+    record.writtenTime = undefined;
   }
-  entry.fields = newFields();
-  for (const [name, value] of Object.entries(record.fields ?? {})) {
+  record.fields = newFields();
+  for (const [name, value] of Object.entries(result.fields ?? {})) {
     const copy = copyOf(value, 1);
-    if (copy !== undefined) entry.fields[name] = copy;
+    if (copy !== undefined) record.fields[name] = copy;
   }
 }
 

@@ -1,4 +1,4 @@
-import { readerOf, textOf } from '../../layout/entry.ts';
+import { readerOf, textOf } from '../../layout/flow-record.ts';
 import type { ParseOptions } from '../parsers/options.ts';
 import type { Parser } from '../parsers/parser.ts';
 import type { Cutter } from '../spans/cutter.ts';
@@ -9,11 +9,11 @@ export async function parseStage(options: ParseOptions, context: StageContext): 
   const read = readerOf(options.from);
   const keepUnparsed = options.onError === 'keep';
   return {
-    apply(entry) {
-      const value = read(entry);
-      const outcome = value !== undefined && parse(textOf(value), entry);
+    apply(record) {
+      const value = read(record);
+      const outcome = value !== undefined && parse(textOf(value), record);
       if (outcome !== false) return outcome === true;
-      entry.unparsed = true;
+      record.unparsed = true;
       return keepUnparsed;
     },
     // A syslog time has no year, and takes it from the time that the record had.

@@ -1,4 +1,4 @@
-import { GIVEN, TEXT_SLOTS, type Entry } from '../../layout/entry.ts';
+import { GIVEN, TEXT_SLOTS, type FlowRecord } from '../../layout/flow-record.ts';
 import type { Stage } from '../stage.ts';
 import { fieldRemoverOf } from '../writers.ts';
 
@@ -8,14 +8,14 @@ export function removeStage(names: readonly string[]): Stage {
     const slot = TEXT_SLOTS.find((known) => known === name);
     if (slot === undefined) return fieldRemoverOf(name);
     const stillGiven = slot === 'message' ? ~0 : ~GIVEN[slot];
-    return (entry: Entry): void => {
-      entry[slot] = '';
-      entry.given &= stillGiven;
+    return (record: FlowRecord): void => {
+      record[slot] = '';
+      record.given &= stillGiven;
     };
   });
   return {
-    apply(entry) {
-      for (const remove of removers) remove(entry);
+    apply(record) {
+      for (const remove of removers) remove(record);
       return true;
     },
     reads: [],

@@ -1,4 +1,4 @@
-import { readerOf } from '../../layout/entry.ts';
+import { readerOf } from '../../layout/flow-record.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
 import { fieldRemoverOf, replacerOf, writingAll } from '../writers.ts';
@@ -11,10 +11,10 @@ export function renameStage(options: OptionsOf<'rename'>, { zone }: StageContext
   }));
   const writeValues = writingAll(Object.values(options).map((to) => replacerOf(to, zone)));
   return {
-    apply(entry) {
-      const values = moves.map(({ read }) => read(entry));
-      for (const { remove } of moves) remove(entry);
-      writeValues(entry, values);
+    apply(record) {
+      const values = moves.map(({ read }) => read(record));
+      for (const { remove } of moves) remove(record);
+      writeValues(record, values);
       return true;
     },
     reads: Object.keys(options),

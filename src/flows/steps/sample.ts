@@ -1,4 +1,4 @@
-import { readerOf, textOf } from '../../layout/entry.ts';
+import { readerOf, textOf } from '../../layout/flow-record.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage } from '../stage.ts';
 
@@ -7,7 +7,7 @@ export function sampleStage({ rate, by }: OptionsOf<'sample'>): Stage {
   const read = readerOf(by);
   const limit = rate * 2 ** 32;
   return {
-    apply: (entry) => hash(textOf(read(entry) ?? entry.message)) < limit,
+    apply: (record) => hash(textOf(read(record) ?? record.message)) < limit,
     reads: [by, 'message'],
     changes: [],
   };

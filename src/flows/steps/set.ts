@@ -1,5 +1,5 @@
 import { joined } from '../../layout/converters.ts';
-import { allOf, type Entry, type Names } from '../../layout/entry.ts';
+import { allOf, type FlowRecord, type Names } from '../../layout/flow-record.ts';
 import { patternParts } from '../../layout/pattern-layout.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import type { OptionsOf } from '../options.ts';
@@ -7,7 +7,7 @@ import type { Stage, StageContext } from '../stage.ts';
 import { replacerOf } from '../writers.ts';
 
 interface Source {
-  readonly print: (entry: Entry) => FieldValue;
+  readonly print: (record: FlowRecord) => FieldValue;
   readonly reads: Names;
   readonly guarded?: boolean;
 }
@@ -21,8 +21,8 @@ export function setStage(options: OptionsOf<'set'>, { zone }: StageContext): Sta
     return { ...source, write: replacerOf(name, zone) };
   });
   return {
-    apply(entry) {
-      for (const { write, print } of changes) write(entry, print(entry));
+    apply(record) {
+      for (const { write, print } of changes) write(record, print(record));
       return true;
     },
     reads: allOf(changes.map(({ reads }) => reads)),

@@ -1,4 +1,4 @@
-import { newEntry, readerOf, textOf, type Entry, type Names } from '../../layout/entry.ts';
+import { newRecord, readerOf, textOf, type FlowRecord, type Names } from '../../layout/flow-record.ts';
 import { userRegex } from '../../layout/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
@@ -6,7 +6,7 @@ import { readInstant } from '../../platform/instant.ts';
 import { namesIn, partsOf, type Expression, type Macro } from './expression.ts';
 import { FUNCTIONS, type Value } from './functions.ts';
 
-type Evaluator = (entry: Entry) => Value;
+type Evaluator = (record: FlowRecord) => Value;
 
 interface Scope {
   readonly zone: TimeZone;
@@ -15,7 +15,7 @@ interface Scope {
 }
 
 export interface Condition {
-  readonly test: (entry: Entry) => boolean;
+  readonly test: (record: FlowRecord) => boolean;
   readonly reads: Names;
   readonly guarded: boolean;
 }
@@ -24,7 +24,7 @@ export function compileCondition(expression: Expression, zone: TimeZone): Condit
   const evaluate = compile(expression, { zone, variables: new Map() });
   const parts = partsOf(expression);
   return {
-    test: (entry) => isTrue(evaluate(entry)),
+    test: (record) => isTrue(evaluate(record)),
     reads: parts.some((part) => part.kind === 'fields') ? 'all' : namesIn(expression),
     // A macro can walk a record's list once for each of its items.
     guarded: parts.some((part) => part.kind === 'macro' || (part.kind === 'call' && part.name === 'matches')),
@@ -41,9 +41,9 @@ function compile(expression: Expression, scope: Scope): Evaluator {
     case 'value':
       return () => expression.value;
     case 'name':
-      return expression.name === 'timestamp' ? (entry) => entry.timestamp : readerOf(expression.name);
+      return expression.name === 'timestamp' ? (record) => record.timestamp : readerOf(expression.name);
     case 'fields':
-      return (entry) => entry.fields;
+      return (record) => record.fields;
     case 'variable': {
       const variable = scope.variables.get(expression.name);
       return () => variable?.value;
@@ -59,41 +59,41 @@ function compile(expression: Expression, scope: Scope): Evaluator {
   }
 }
 
-const NOTHING = newEntry('', 0, '', { source: '', host: '', path: '', file: '' });
+const NOTHING = newRecord('', 0, '', { source: '', host: '', path: '', file: '' });
 
 function compileCall(name: string, args: readonly Expression[], scope: Scope): Evaluator {
   const all = args.map((arg) => compile(arg, scope));
   const [first = missing, second = missing, third = missing] = all;
   switch (name) {
     case '&&':
-      return (entry) => isTrue(first(entry)) && isTrue(second(entry));
+      return (record) => isTrue(first(record)) && isTrue(second(record));
     case '||':
-      return (entry) => isTrue(first(entry)) || isTrue(second(entry));
+      return (record) => isTrue(first(record)) || isTrue(second(record));
     case '!_':
-      return (entry) => !isTrue(first(entry));
+      return (record) => !isTrue(first(record));
     case '?:':
-      return (entry) => (isTrue(first(entry)) ? second(entry) : third(entry));
+      return (record) => (isTrue(first(record)) ? second(record) : third(record));
     case 'list':
-      return (entry) => all.map((item) => item(entry) ?? null);
+      return (record) => all.map((item) => item(record) ?? null);
     case 'map':
-      return (entry) => {
-        const items = all.map((item) => item(entry) ?? null);
+      return (record) => {
+        const items = all.map((item) => item(record) ?? null);
         return Object.fromEntries(
           items.flatMap((key, at) => (at % 2 === 0 ? [[textOf(key), items[at + 1] ?? null]] : [])),
         );
       };
     case 'timestamp':
-      return (entry) => readInstant(first(entry), scope.zone);
+      return (record) => readInstant(first(record), scope.zone);
     case 'matches': {
       const regex = userRegex(textOf(second(NOTHING)));
-      return (entry) => {
-        const value = first(entry);
+      return (record) => {
+        const value = first(record);
         return value !== undefined && regex.test(textOf(value));
       };
     }
     default: {
       const operate = FUNCTIONS[name]!;
-      return (entry) => operate(first(entry), second(entry));
+      return (record) => operate(first(record), second(record));
     }
   }
 }
@@ -117,12 +117,12 @@ function compileMacro(
   const current: { value: Value } = { value: undefined };
   const owner = compile(args[0], scope);
   const body = compile(args[1], { ...scope, variables: new Map(scope.variables).set(variable, current) });
-  return (entry) => {
-    const collection = owner(entry);
+  return (record) => {
+    const collection = owner(record);
     if (typeof collection !== 'object' || collection === null) return undefined;
     return MACRO_RESULTS[name](Array.isArray(collection) ? collection : Object.keys(collection), (item) => {
       current.value = item;
-      return body(entry);
+      return body(record);
     });
   };
 }

@@ -1,5 +1,5 @@
 // CEL's operators and functions, bent to suit logs: text that spells a number is one, and nothing is ever an error.
-import { textOf } from '../../layout/entry.ts';
+import { textOf } from '../../layout/flow-record.ts';
 import type { Fields, FieldValue } from '../../platform/record.ts';
 import { readDuration } from './duration.ts';
 

@@ -11,7 +11,7 @@ import {
 import { httpClient, shownUrl } from '../../../remote/http.ts';
 import { readKeyFile } from '../../../remote/accounts/key-file.ts';
 import { signDlf4, signDlfOpenApi } from '../../../remote/signing.ts';
-import { jsonOf } from '../../../layout/entry.ts';
+import { jsonOf } from '../../../layout/flow-record.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { UsageError } from '../../../platform/errors.ts';
 import { parseJson } from '../../../platform/json-value.ts';

@@ -1,7 +1,7 @@
 // A commit is saved as an attempt before it is sent. An attempt names its snapshot's id, and only one snapshot can
 // ever have that id, so reading it tells whether the attempt won: after a lost answer just as after a crash.
 import { randomUUID } from 'node:crypto';
-import { jsonOf } from '../../../layout/entry.ts';
+import { jsonOf } from '../../../layout/flow-record.ts';
 import { inParallel } from '../../../platform/async.ts';
 import { backOffMs, sleep } from '../../../platform/clock.ts';
 import type { PartitionStatistics, Table } from '../catalog.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ByteSink } from '../../../framing/kernel/byte-sink.ts';
-import { jsonOf } from '../../../layout/entry.ts';
+import { jsonOf } from '../../../layout/flow-record.ts';
 import type { AppenderContext, FailedRecord } from '../../../pipeline/appender.ts';
 import {
   holdingFile,

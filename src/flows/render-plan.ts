@@ -1,4 +1,4 @@
-import { allOf, ORIGIN_NAMES } from '../layout/entry.ts';
+import { allOf, ORIGIN_NAMES } from '../layout/flow-record.ts';
 import { compileLayout } from '../layout/layout.ts';
 import { BLOCK_BYTES, LARGE_BLOCK_BYTES } from '../pipeline/batch.ts';
 import type { Encoding, Renderer } from '../pipeline/rendering.ts';
@@ -6,13 +6,13 @@ import { timeZoneNamed } from '../platform/time-zone.ts';
 import { blockRenderer } from './block-renderer.ts';
 import { objectStages } from './objects.ts';
 import type { Step } from './options.ts';
-import { recordRenderer, type Plan } from './record-renderer.ts';
-import { sifted, siftingOf } from './sifting.ts';
+import { recordRenderer, type OutputPlan } from './record-renderer.ts';
+import { prefiltered, prefiltersOf } from './prefilter.ts';
 import { inSlices } from './slices.ts';
 import { compileStages } from './stages.ts';
 
 /** All that decides how records become bytes, as plain data that any thread can compile. */
-export interface Recipe {
+export interface RenderPlan {
   /** With `use` already expanded. */
   readonly steps: readonly Step[];
   readonly encoding: Encoding;
@@ -25,13 +25,11 @@ export interface Recipe {
 
 const SLICE_BYTES = 64 * 1024;
 
-export async function compileRecipe(recipe: Recipe): Promise<Renderer> {
-  const whole = await compileToEncoding(recipe);
-  const setsNothing = recipe.steps.every(
-    ({ filter, drop, sample, mask }) => filter ?? drop ?? sample ?? mask,
-  );
-  if (!recipe.encoding.takesMessages || !setsNothing) return whole;
-  const bare = await compileToEncoding({ ...recipe, encoding: { layout: '%m%n' } });
+export async function compileRenderer(plan: RenderPlan): Promise<Renderer> {
+  const whole = await compileToEncoding(plan);
+  const setsNothing = plan.steps.every(({ filter, drop, sample, mask }) => filter ?? drop ?? sample ?? mask);
+  if (!plan.encoding.takesMessages || !setsNothing) return whole;
+  const bare = await compileToEncoding({ ...plan, encoding: { layout: '%m%n' } });
   return {
     ...whole,
     render: (records, arrivalMs, scratch) =>
@@ -47,7 +45,7 @@ async function compileToEncoding({
   timeZone,
   forwarder,
   baseDir,
-}: Recipe): Promise<Renderer> {
+}: RenderPlan): Promise<Renderer> {
   const zone = timeZoneNamed(timeZone);
   const layout = compileLayout(encoding.layout, zone);
   const form = encoding.columns && (await import('./column-form.ts')).columnForm(encoding.columns, steps);
@@ -60,19 +58,19 @@ async function compileToEncoding({
   const guarded = [layout, ...stages].some((part) => part.guarded);
   const couldRunAway = layout.guarded || stages.some((stage) => stage.guarded && !stage.linear);
   const guard = couldRunAway ? new (await import('./guard.ts')).Guard() : undefined;
-  const plan: Plan = { layout, encoding, thread: forwarder, guard, form };
+  const plan: OutputPlan = { layout, encoding, thread: forwarder, guard, form };
 
   const byRecord = recordRenderer(stages, plan);
-  const sifting = siftingOf(stages);
-  const byBlock = sifting.rest.length === 0 ? blockRenderer(plan) : undefined;
+  const prefilters = prefiltersOf(stages);
+  const byBlock = prefilters.rest.length === 0 ? blockRenderer(plan) : undefined;
   // A deadline is dear to set, and with routes each slice is one more write to each file.
   const sliceBytes = encoding.routeBy ? Infinity : guard ? BLOCK_BYTES : SLICE_BYTES;
   const bySpans =
-    sifting.rest[0]?.cutter &&
-    (await import('./spans/splicer.ts')).splicingRenderer(sifting.rest, plan, zone);
-  const forLines = sifted(
-    sifting,
-    byBlock ?? inSlices(bySpans ?? recordRenderer(sifting.rest, plan), sliceBytes),
+    prefilters.rest[0]?.cutter &&
+    (await import('./spans/splicer.ts')).splicingRenderer(prefilters.rest, plan, zone);
+  const forLines = prefiltered(
+    prefilters,
+    byBlock ?? inSlices(bySpans ?? recordRenderer(prefilters.rest, plan), sliceBytes),
   );
   const withoutSteps = stages.length === 0 ? byBlock : undefined;
   const forMultiline = withoutSteps ?? inSlices(byRecord, sliceBytes);
@@ -89,7 +87,7 @@ async function compileToEncoding({
   return {
     cost: guarded ? 'guarded' : byBlock ? 'trivial' : 'heavy',
     batchBytes:
-      byBlock || sifting.searches.length > 0
+      byBlock || prefilters.searches.length > 0
         ? LARGE_BLOCK_BYTES
         : encoding.routeBy
           ? BLOCK_BYTES

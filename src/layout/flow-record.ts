@@ -1,7 +1,7 @@
 // A record on its way through a flow and a layout, and how names reach its values.
 import type { Fields, FieldValue, LogRecord, Origin } from '../platform/record.ts';
 
-export interface Entry extends LogRecord {
+export interface FlowRecord extends LogRecord {
   /** The timestamp as the record wrote it, if it did. */
   writtenTime: string | number | bigint | undefined;
   /** Whether a `parse` or `timestamp` step could not read it. */
@@ -12,7 +12,7 @@ export interface Entry extends LogRecord {
   given: number;
 }
 
-export type Reader = (entry: Entry) => FieldValue | undefined;
+export type Reader = (record: FlowRecord) => FieldValue | undefined;
 
 /** The names that something reads, or `all`. */
 export type Names = readonly string[] | 'all';
@@ -28,12 +28,12 @@ class Bag {
 Object.setPrototypeOf(Bag.prototype, null);
 Reflect.deleteProperty(Bag.prototype, 'constructor');
 
-/** An entry's fields always come from here, so any name from data can be read and assigned directly. */
+/** A record's fields always come from here, so any name from data can be read and assigned directly. */
 export function newFields(): Fields {
   return new Bag();
 }
 
-export function newEntry(message: string, timestamp: number, thread: string, origin: Origin): Entry {
+export function newRecord(message: string, timestamp: number, thread: string, origin: Origin): FlowRecord {
   return {
     message,
     timestamp,
@@ -49,14 +49,14 @@ export function newEntry(message: string, timestamp: number, thread: string, ori
   };
 }
 
-export function give(entry: Entry, slot: keyof typeof GIVEN, text: string): void {
-  entry[slot] = text;
-  entry.given |= GIVEN[slot];
+export function give(record: FlowRecord, slot: keyof typeof GIVEN, text: string): void {
+  record[slot] = text;
+  record.given |= GIVEN[slot];
 }
 
 /** Whether a parser found a time that nothing could read, so that the record is still dated by its arrival. */
-export function hasUnreadTime(entry: Entry): boolean {
-  return entry.fields['timestamp'] !== undefined;
+export function hasUnreadTime(record: FlowRecord): boolean {
+  return record.fields['timestamp'] !== undefined;
 }
 
 export function allOf(lists: readonly Names[]): Names {
@@ -67,26 +67,26 @@ export function allOf(lists: readonly Names[]): Names {
 export function readerOf(name: string): Reader {
   switch (name) {
     case 'message':
-      return (entry) => entry.message;
+      return (record) => record.message;
     case 'level':
-      return (entry) => entry.level;
+      return (record) => record.level;
     case 'logger':
-      return (entry) => entry.logger;
+      return (record) => record.logger;
     case 'thread':
-      return (entry) => entry.thread;
+      return (record) => record.thread;
     case 'timestamp':
-      return (entry) => entry.fields['timestamp'] ?? entry.writtenTime ?? isoTime(entry.timestamp);
+      return (record) => record.fields['timestamp'] ?? record.writtenTime ?? isoTime(record.timestamp);
   }
   if (!ORIGIN_NAMES.includes(name)) return fieldReaderOf(name);
   const part = name.slice('origin.'.length) as keyof Origin;
-  return (entry) => entry.origin[part];
+  return (record) => record.origin[part];
 }
 
 /** `a.b` is the field of that very name or, failing that, `b` inside `a`. */
 export function fieldReaderOf(name: string): Reader {
-  if (!name.includes('.')) return (entry) => entry.fields[name];
+  if (!name.includes('.')) return (record) => record.fields[name];
   const path = pathOf(name);
-  return (entry) => valueAt(entry.fields, path);
+  return (record) => valueAt(record.fields, path);
 }
 
 /** The ways to split a dotted name into a key and the rest, whole name first. */

@@ -5,20 +5,20 @@ import type { Renderer } from '../pipeline/rendering.ts';
 import type { Stage } from './stage.ts';
 
 /** The opening filters of a flow, as searches of whole blocks. */
-export interface Sifting {
+export interface Prefilters {
   readonly searches: readonly { readonly search: LineSearch; readonly holding: boolean }[];
   /** The stages that the lines which get through must still pass. */
   readonly rest: readonly Stage[];
 }
 
-export function siftingOf(stages: readonly Stage[]): Sifting {
-  const searches: Sifting['searches'][number][] = [];
+export function prefiltersOf(stages: readonly Stage[]): Prefilters {
+  const searches: Prefilters['searches'][number][] = [];
   const settled = new Set<Stage>();
   for (const stage of stages) {
-    const search = stage.sieve && LineSearch.for(stage.sieve.texts);
-    if (!stage.sieve || !search) break;
-    searches.push({ search, holding: stage.sieve.holding });
-    if (stage.sieve.exact) settled.add(stage);
+    const search = stage.prefilter && LineSearch.for(stage.prefilter.texts);
+    if (!stage.prefilter || !search) break;
+    searches.push({ search, holding: stage.prefilter.holding });
+    if (stage.prefilter.exact) settled.add(stage);
   }
   return { searches, rest: stages.filter((stage) => !settled.has(stage)) };
 }
@@ -27,7 +27,7 @@ export function siftingOf(stages: readonly Stage[]): Sifting {
 const spares: Buffer[] = [];
 
 /** Renders only the lines that get through. The records must be plain lines, with no `ends` or `details`. */
-export function sifted({ searches }: Sifting, render: Renderer['render']): Renderer['render'] {
+export function prefiltered({ searches }: Prefilters, render: Renderer['render']): Renderer['render'] {
   if (searches.length === 0) return render;
   return ({ origin, bytes }, arrivalMs, scratch) => {
     for (const [turn, { search, holding }] of searches.entries()) {
