@@ -9,7 +9,7 @@ const CHUNK_BYTES = 1024 ** 2;
 /** `app-1.log`, `app-2.log` and so on, then `app.log`. */
 function oldestFirst(folder) {
   const indexOf = (name) => Number(/\d+/.exec(name)?.[0] ?? Infinity);
-  return readdirSync(folder).sort((a, b) => indexOf(a) - indexOf(b));
+  return readdirSync(folder).filter((name) => !name.endsWith('.skidway')).sort((a, b) => indexOf(a) - indexOf(b));
 }
 
 async function* wholeLines(folder) {
@@ -30,7 +30,7 @@ async function* wholeLines(folder) {
 
 /** A `stamped` line's first word is left out. Order counts unless the lines came from several files. */
 export async function digestOf(folder, { stamped, corpus, compressionLevel }) {
-  const plain = readdirSync(folder).find((name) => name !== 'app.log' && !name.endsWith('.gz'));
+  const plain = oldestFirst(folder).find((name) => name !== 'app.log' && !name.endsWith('.gz'));
   if (compressionLevel && plain) throw new Error(`${join(folder, plain)} was left uncompressed`);
 
   const isOrdered = corpus !== 'files';

@@ -1,7 +1,7 @@
 import { cpSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { readLedger } from '../../src/appenders/file/ledger.ts';
+import { readLedger } from '../../src/appenders/file/location.ts';
 import { openPiece, takeInventory } from '../../src/appenders/file/reading/inventory.ts';
 import { settingsOf } from '../../src/appenders/file/settings.ts';
 import { systemDisk } from '../../src/platform/disk.ts';
@@ -60,7 +60,7 @@ test.for([{}, { fileName: undefined }])(
     await runOnce(space, config, { disk: { ...systemDisk, write } });
     const { forwarders } = await parsed(space, config);
     const settings = settingsOf(forwarders.archive.appenders.main, space.root, undefined);
-    const ledger = readLedger(stateDir);
+    const ledger = readLedger(settings, stateDir);
     expect(ledger.files.size).toBeGreaterThanOrEqual(4);
 
     for (const [before, during] of [0, 1, 2, 3].flatMap((done) => [1, 2, 3, 9].map((more) => [done, more]))) {

@@ -2,6 +2,7 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { systemDisk } from '../../src/platform/disk.ts';
+import { isInOutputFolder } from '../../src/storage/output-folder.ts';
 
 const failure = (code) => Object.assign(new Error(`${code}: injected`), { code });
 
@@ -75,6 +76,7 @@ export class Device {
       if (
         paths.get(fd).includes('/out/') &&
         !paths.get(fd).endsWith('-tmp') &&
+        !isInOutputFolder(paths.get(fd)) &&
         change.at < fs.fstatSync(fd).size
       )
         this.rewroteOutput = true;

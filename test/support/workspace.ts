@@ -5,6 +5,7 @@ import { dirname, join, relative } from 'node:path';
 import { gunzipSync, inflateRawSync, zstdDecompressSync } from 'node:zlib';
 import { onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { isInOutputFolder } from '../../src/storage/output-folder.ts';
 
 /** Numbered lines of uneven length, so that a line lost or repeated moves every later roll. */
 export const lines = (tag, from, to = from) =>
@@ -71,13 +72,14 @@ export class Workspace {
     return (name.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString(encoding);
   }
 
-  /** The files under a folder, in number order. */
+  /** The files under a folder, in number order, leaving out the hidden folders of outputs. */
   names(folder = 'out') {
     if (!this.exists(folder)) return [];
     const entries = fs.readdirSync(this.path(folder), { recursive: true, withFileTypes: true });
     const files = entries.filter((entry) => !entry.isDirectory());
     return files
       .map((entry) => relative(this.path(folder), join(entry.parentPath, entry.name)))
+      .filter((name) => !isInOutputFolder(`/${name}`))
       .sort(inNumberOrder);
   }
 

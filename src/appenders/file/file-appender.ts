@@ -9,7 +9,8 @@ import { lock, type Unlock } from '../../platform/lock.ts';
 import { Archiver } from './archives/archiver.ts';
 import { unusedOptions } from './archives/retention.ts';
 import { type Entry, type Intent, Ledger, marksOf, type Session, type Step } from './ledger.ts';
-import { groupIdOf } from '../../platform/permissions.ts';
+import { groupIdOf, type Permissions } from '../../platform/permissions.ts';
+import { ensureOutputFolder, relocate } from './location.ts';
 import type { Settings } from './settings.ts';
 import { planStart, refuseToDeleteStrangers } from './starting.ts';
 import { DiskOpener } from './writing/opener.ts';
@@ -34,6 +35,7 @@ export class FileAppender implements Appender {
   readonly takesSeveral = true;
   readonly #settings: Settings;
   readonly #context: AppenderContext;
+  readonly #permissions: Permissions;
   readonly #ledger = new Ledger();
   readonly #journal: Journal<Entry>;
   readonly #outputs: Outputs;
@@ -56,6 +58,9 @@ export class FileAppender implements Appender {
     const ledger = this.#ledger;
     const permissions = { mode: options.fileMode, groupId: groupIdOf(options.group) };
     const journal = new Journal(context, ledger);
+    // The first entry of each opening replaces the journal with a snapshot, which saves this.
+    relocate(settings, ledger);
+    this.#permissions = permissions;
     this.#settings = settings;
     this.#context = context;
     this.#journal = journal;
@@ -83,6 +88,7 @@ export class FileAppender implements Appender {
     this.#journal.record({ session: this.#session('running'), emptying });
     // Until this is durable, a power failure would leave a journal that says we stopped cleanly.
     await this.#syncJournal();
+    ensureOutputFolder(disk, this.#settings, this.#ledger, this.#permissions);
     for (const stage of planStart(
       this.#settings,
       this.#ledger,

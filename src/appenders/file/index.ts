@@ -3,7 +3,8 @@ import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { realPathOf } from '../../platform/disk.ts';
 import { FileAppender } from './file-appender.ts';
-import { marksOf, readLedger } from './ledger.ts';
+import { marksOf } from './ledger.ts';
+import { readLedger } from './location.ts';
 import type { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
 import { settingsOf } from './settings.ts';
@@ -53,10 +54,10 @@ export function defineFileAppender(
     async check(checkup, { stateDir, clock }) {
       const { explain } = await import('./explain.ts');
       explain(settings, clock.now()).forEach(checkup.explain);
-      refuseToDeleteStrangers(settings, readLedger(stateDir));
+      refuseToDeleteStrangers(settings, readLedger(settings, stateDir));
     },
     savedProgress(stateDir) {
-      const ledger = readLedger(stateDir);
+      const ledger = readLedger(settings, stateDir);
       ledger.progress.advance(marksOf(ledger.pending));
       return ledger.progress;
     },

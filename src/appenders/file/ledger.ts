@@ -1,7 +1,8 @@
+import { isAbsolute } from 'node:path';
 import { EMPTY_CHECKSUM, joinChecksums } from '../../framing/kernel/adler32.ts';
 import type { Provenance } from '../../pipeline/appender.ts';
 import { type Mark, Progress } from '../../pipeline/progress.ts';
-import { type Model, peek } from '../../platform/journal.ts';
+import type { Model } from '../../platform/journal.ts';
 
 /** A file that is being written, or is rolled and waits to be archived. */
 export interface OutputFile {
@@ -87,7 +88,19 @@ export interface Session {
   readonly filePattern?: string | undefined;
 }
 
+/** Where the output was when the ledger was saved. The ledger's paths are moved along when that changes. */
+export interface Location {
+  readonly id: string;
+  /** The configuration's folder. */
+  readonly baseDir: string;
+  /** The hidden folder, and the folders of the files being written and of the archives: relative if configured so. */
+  readonly paths: { readonly hidden: string; readonly active: string; readonly archives: string };
+  /** The hidden folder of the name that the appender had before, until its catalogue has been taken over. */
+  readonly previousFolder?: string | undefined;
+}
+
 interface Snapshot {
+  readonly location?: Location | undefined;
   readonly session: Session;
   readonly marks: Mark[];
   readonly files: OutputFile[];
@@ -119,6 +132,7 @@ export function marksOf(intents: readonly Intent[]): Mark[] {
 /** All that a file appender knows, as it will be once every journalled intent is carried out. */
 export class Ledger implements Model<Entry> {
   session: Session = { phase: 'new' };
+  location: Location | undefined;
   /** The positions of the last checkpoint. */
   progress = new Progress();
   /** The intents since then. */
@@ -146,17 +160,33 @@ export class Ledger implements Model<Entry> {
   }
 
   snapshot(): Entry[] {
-    const { session, pending, lastIntents, nextId, plan } = this;
+    const { session, location, pending, lastIntents, nextId, plan } = this;
     const lists = {
       marks: this.progress.marks(),
       files: [...this.files.values()],
       archives: [...this.archives],
       emptied: this.emptied && [...this.emptied],
     };
-    return [{ snapshot: { session, pending, lastIntents, nextId, plan, ...lists } }];
+    return [{ snapshot: { session, location, pending, lastIntents, nextId, plan, ...lists } }];
+  }
+
+  /** Replaces every absolute path that it holds. */
+  mapPaths(map: (path: string) => string): void {
+    const mapped = <T>(value: T): T =>
+      JSON.parse(JSON.stringify(value), (_, each: unknown) =>
+        typeof each === 'string' && isAbsolute(each) ? map(each) : each,
+      ) as T;
+    const files = mapped([...this.files.values()]);
+    this.files.clear();
+    this.writing.clear();
+    for (const file of files) this.#add(file);
+    this.pending = this.pending.map((intent) => ({ ...intent, steps: mapped(intent.steps) }));
+    this.plan &&= mapped(this.plan);
+    this.archives = new Map(mapped([...this.archives]));
   }
 
   #restore(snapshot: Snapshot): void {
+    this.location = snapshot.location;
     ({ session: this.session, pending: this.pending, nextId: this.nextId, plan: this.plan } = snapshot);
     this.lastIntents = snapshot.lastIntents;
     this.progress = new Progress(snapshot.marks);
@@ -238,9 +268,4 @@ export class Ledger implements Model<Entry> {
     const oldestFirst = [...this.archives].sort(([, a], [, b]) => a.id - b.id);
     this.archives = new Map(oldestFirst.slice(-MOST_ARCHIVE_RECORDS));
   }
-}
-
-/** The ledger as it is saved now, for looking at while a service may be running. */
-export function readLedger(stateDir: string): Ledger {
-  return peek(stateDir, new Ledger());
 }

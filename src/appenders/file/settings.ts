@@ -1,3 +1,5 @@
+import { relative, resolve } from 'node:path';
+import { outputFolderPath } from '../../storage/output-folder.ts';
 import { type Retention, retentionOf } from './archives/retention.ts';
 import { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
@@ -8,6 +10,10 @@ import type { Triggers } from './writing/write-plan.ts';
 /** A file appender's options, compiled. */
 export interface Settings {
   readonly options: FileAppenderOptions;
+  /** The configuration's folder, where relative names start. */
+  readonly baseDir: string;
+  /** The hidden folder beside the output. */
+  readonly outputFolder: string;
   readonly naming: Naming;
   readonly triggers: Triggers;
   readonly retention: Retention;
@@ -38,8 +44,11 @@ export function settingsOf(
   const { layout, maxRoutes } = options;
   const naming = new Naming(options, baseDir, timeZone);
   const { hasIndex } = naming.archive;
+  const { root } = naming.active ?? naming.archive;
   return {
     options,
+    baseDir,
+    outputFolder: outputFolderPath(root, relative(root, resolve(baseDir, options.fileName ?? options.filePattern!))),
     naming,
     triggers: {
       maxBytes: options.sizeTrigger ?? Infinity,

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { type Compression, compressionOf } from '../../../compression/suffix.ts';
 import { crc32 } from 'node:zlib';
 import { timeZoneNamed } from '../../../platform/time-zone.ts';
+import { isInOutputFolder } from '../../../storage/output-folder.ts';
 import { type FileName, FilePattern, OTHER, parseParts, withCounter } from './file-pattern.ts';
 import { RouteValues } from './route-values.ts';
 
@@ -113,7 +114,7 @@ export class Naming {
   }
 
   owns(path: string): boolean {
-    if (WORKING_FILE.test(path) || this.active?.nameOf(path)) return true;
+    if (WORKING_FILE.test(path) || isInOutputFolder(path) || this.active?.nameOf(path)) return true;
     return this.#rolls && this.archiveName(path) !== undefined;
   }
 }

@@ -1,7 +1,7 @@
 // What the next rolls will do, worked out by the planner that will carry them out.
 import { type Newcomer, planArchives } from '../archives/archive-plan.ts';
 import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
-import { readLedger } from '../ledger.ts';
+import { readLedger } from '../location.ts';
 import type { Settings } from '../settings.ts';
 
 export interface Deletion {
@@ -19,12 +19,13 @@ export interface Forecast {
 const ROLLS_FORESEEN = 3;
 
 export function forecast(
-  { naming, retention, triggers, options }: Settings,
+  settings: Settings,
   stateDir: string,
   nowMs: number,
 ): Forecast {
+  const { naming, retention, triggers, options } = settings;
   if (options.filePattern === undefined) return { deletesNow: [], rolls: [] };
-  const ledger = readLedger(stateDir);
+  const ledger = readLedger(settings, stateDir);
   const names = [...namesOnDisk(naming)];
   const archives = oldestFirst(names, ledger, retention.numbering === 'min');
   const [current] = ledger.writing.values();

@@ -6,7 +6,8 @@ import { type Compression, compressionOf } from '../../../compression/suffix.ts'
 import { isTaken, statOf, unlessMissing } from '../../../platform/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
-import { type ArchiveRecord, type Ledger, readLedger } from '../ledger.ts';
+import type { ArchiveRecord, Ledger } from '../ledger.ts';
+import { readLedger } from '../location.ts';
 import type { Settings } from '../settings.ts';
 import { locate } from '../writing/outputs.ts';
 
@@ -47,9 +48,9 @@ const root = statSync('/');
 const birthOf = (stats: Stats): number => (root.birthtimeMs === root.ctimeMs ? 0 : stats.birthtimeMs);
 
 /** The journal learns of an archive plan's steps only after they are done, so they are looked up on disk. */
-function catchUp(stateDir: string): CaughtUp {
+function catchUp(settings: Settings, stateDir: string): CaughtUp {
   const leftovers = new Set<string>();
-  const ledger = readLedger(stateDir);
+  const ledger = readLedger(settings, stateDir);
   const { moves = [], placements = [] } = ledger.plan ?? {};
   const inodeOf = (stamp: string): string | undefined => stamp.split(':')[0];
   const isDone = moves.map(({ from, stamp }) => String(statOf(from)?.ino) !== inodeOf(stamp));
@@ -149,9 +150,9 @@ function list({ naming, retention, options }: Settings, { ledger, leftovers }: C
 /** Lists again until no roll or archive has come between the journal and the folder. */
 export async function takeInventory(settings: Settings, stateDir: string): Promise<Inventory> {
   for (;;) {
-    const before = catchUp(stateDir);
+    const before = catchUp(settings, stateDir);
     const inventory = list(settings, before);
-    if (catchUp(stateDir).shape === before.shape) return inventory;
+    if (catchUp(settings, stateDir).shape === before.shape) return inventory;
     await sleep(5);
   }
 }
