@@ -5,8 +5,8 @@ import { crc32 } from 'node:zlib';
 import { isTaken, unlessMissing } from './disk.ts';
 import { Refusal } from './errors.ts';
 
-/** The version of everything in the state folder. */
-const STATE_FORMAT = 1;
+/** The version of everything in the state folder. Each model also reads the entries of every earlier version. */
+const STATE_FORMAT = 2;
 const CHECKSUM_DIGITS = 8;
 
 export const JOURNAL_NAME = 'journal';
@@ -59,7 +59,7 @@ export function loadJournal<Entry>(folder: string): Loaded<Entry> {
     const { values, length } = decodeLines(bytes);
     const [snapshot, ...changes] = values as [Snapshot<Entry>?, ...Entry[]];
     if (!snapshot) continue;
-    if (snapshot.format !== STATE_FORMAT) {
+    if (snapshot.format > STATE_FORMAT) {
       throw new Refusal(
         `${folder} holds state of format ${snapshot.format}, from a later Skidway. Run that version.`,
       );
