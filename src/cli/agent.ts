@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import manifest from '../../package.json' with { type: 'json' };
-import { realPathOf } from '../platform/disk.ts';
+import { realPathOf } from '../storage/disk.ts';
 import { UsageError } from '../platform/errors.ts';
 import { type CredentialFiles, type Credentials, loadCredentials } from '../sync/agent/credentials.ts';
 import { startAgent } from '../sync/agent/server.ts';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Config } from '../config/schema.ts';
-import { statOf } from '../platform/disk.ts';
+import { statOf } from '../storage/disk.ts';
 import { UsageError } from '../platform/errors.ts';
 import { counted } from '../platform/units.ts';
 import { ask } from '../service/control.ts';

@@ -1,6 +1,6 @@
 // `sync run`, `sync force` and `sync verify`. A running service does the work; with none, this process does.
 import { systemClock } from '../platform/clock.ts';
-import { systemDisk } from '../platform/disk.ts';
+import { systemDisk } from '../storage/disk.ts';
 import { UsageError } from '../platform/errors.ts';
 import { type Event, EVENT_LEVELS } from '../platform/events.ts';
 import { ask, isListening } from '../service/control.ts';

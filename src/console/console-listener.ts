@@ -7,7 +7,7 @@ import type { ConsoleOptions } from '../config/console-options.ts';
 import { ConfigFile } from '../config/editing/config-file.ts';
 import { scrubberOf } from '../config/editing/secrets.ts';
 import type { Config } from '../config/schema.ts';
-import { replaceFile, systemDisk, unlessMissing } from '../platform/disk.ts';
+import { replaceFile, systemDisk, unlessMissing } from '../storage/disk.ts';
 import type { Service } from '../service/service.ts';
 import type { DraftApi } from './draft-thread.ts';
 import type { ErrandApi } from './errand-thread.ts';

@@ -1,7 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { Serial, unlessAborted } from '../platform/async.ts';
 import { Alarm, type Cancel } from '../platform/clock.ts';
-import { Journal, peek } from '../platform/journal.ts';
+import { Journal, peek } from '../storage/journal.ts';
 import type { Appender, AppenderContext, Delivery, Ending, Provenance } from '../pipeline/appender.ts';
 import { DeliveryState, type DeliveryEvent, type BatchPrefix } from './delivery-state.ts';
 import { Progress } from '../pipeline/progress.ts';

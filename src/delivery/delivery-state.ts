@@ -1,4 +1,4 @@
-import type { Model } from '../platform/journal.ts';
+import type { Model } from '../storage/journal.ts';
 import type { Provenance } from '../pipeline/appender.ts';
 import { type Mark, Progress } from '../pipeline/progress.ts';
 

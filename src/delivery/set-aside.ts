@@ -9,7 +9,7 @@ import {
   systemDisk,
   usingFile,
   writeFully,
-} from '../platform/disk.ts';
+} from '../storage/disk.ts';
 import type { Origin } from '../platform/record.ts';
 import type { FailedRecord } from '../pipeline/appender.ts';
 import type { ComponentContext } from '../pipeline/component.ts';

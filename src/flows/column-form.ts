@@ -1,7 +1,7 @@
 // Records as columns, straight from their values.
 import { ByteSink } from '../framing/kernel/byte-sink.ts';
 import { type FlowRecord, GIVEN, isoTime, type Names, readerOf, TEXT_SLOTS } from '../layout/flow-record.ts';
-import { BlockWriter } from '../pipeline/columns.ts';
+import { BlockWriter } from '../layout/columns.ts';
 import type { ColumnChoice } from '../pipeline/rendering.ts';
 import { nanosPastMs } from '../platform/instant.ts';
 import type { Step } from './options.ts';

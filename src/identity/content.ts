@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { type Content, HEAD_BYTES, type Proof, proofFrom, TAIL_BYTES } from './proof.ts';
-import { type Disk, readAt } from '../platform/disk.ts';
+import { type Disk, readAt } from '../storage/disk.ts';
 import { codeOf } from '../platform/errors.ts';
 
 export interface Readable extends Content {

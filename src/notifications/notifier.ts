@@ -4,7 +4,7 @@ import type { Accounts } from '../remote/accounts/accounts.ts';
 import { Mutex, unlessAborted } from '../platform/async.ts';
 import { Alarm, type Clock } from '../platform/clock.ts';
 import { describeError } from '../platform/errors.ts';
-import type { StatePlace } from '../platform/journal.ts';
+import type { StatePlace } from '../storage/journal.ts';
 import { type Alert, mail, type Notification, send, type Sender } from './alert.ts';
 import type { NotificationOptions } from './options.ts';
 import { Streaks } from './streaks.ts';

@@ -1,6 +1,6 @@
 // What `check` can tell of a program without running it.
 import { delimiter, resolve } from 'node:path';
-import { statOf } from '../platform/disk.ts';
+import { statOf } from '../storage/disk.ts';
 import type { NotificationOptions } from './options.ts';
 
 export function programProblem(program: string, baseDir: string): string | undefined {

@@ -1,4 +1,4 @@
-import { Journal, type Model, type StatePlace } from '../platform/journal.ts';
+import { Journal, type Model, type StatePlace } from '../storage/journal.ts';
 import type { NotificationOptions } from './options.ts';
 
 interface Streak {

@@ -1,6 +1,6 @@
 import type { Accounts } from '../remote/accounts/accounts.ts';
 import type { Clock } from '../platform/clock.ts';
-import type { StatePlace } from '../platform/journal.ts';
+import type { StatePlace } from '../storage/journal.ts';
 
 export type { Details } from './figures.ts';
 

@@ -2,7 +2,7 @@ import { constants, fstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { GzipContent, plainContent, type Readable } from '../identity/content.ts';
 import { compare } from '../identity/proof.ts';
-import { type Disk, O_NONBLOCK, O_RDONLY, unlessMissing } from '../platform/disk.ts';
+import { type Disk, O_NONBLOCK, O_RDONLY, unlessMissing } from '../storage/disk.ts';
 import type { Generation } from './generation.ts';
 
 /** A copy is a plain file: a link or a pipe in its place was put there by someone else. */

@@ -1,5 +1,5 @@
 // The record of a repository, which is kept in its task's state folder. The mirror writes it; `sync` sources read it.
-import type { Model } from '../platform/journal.ts';
+import type { Model } from '../storage/journal.ts';
 import { familyOf, type Generation } from './generation.ts';
 
 export interface DirectoryRecord {

@@ -6,7 +6,7 @@ import { Feed } from '../pipeline/feed.ts';
 import { Lane, type Timetable } from '../pipeline/lane.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { type Clock, within } from '../platform/clock.ts';
-import type { Disk } from '../platform/disk.ts';
+import type { Disk } from '../storage/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import type { Event } from '../platform/events.ts';
 import { nextRunMs } from '../platform/schedule.ts';

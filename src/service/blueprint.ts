@@ -7,8 +7,8 @@ import type {
   TaskOptions,
 } from '../config/schema.ts';
 import type { AppenderDefinition } from '../pipeline/appender.ts';
-import { realPathOf } from '../platform/disk.ts';
-import type { StatePlace } from '../platform/journal.ts';
+import { realPathOf } from '../storage/disk.ts';
+import type { StatePlace } from '../storage/journal.ts';
 import type { SourceDefinition } from '../pipeline/source.ts';
 import type { TaskDefinition } from '../sync/task.ts';
 import { defineAppender, defineSource, defineTask } from './components.ts';

@@ -4,7 +4,7 @@ import type { Config } from '../config/schema.ts';
 import { jsonOf } from '../layout/flow-record.ts';
 import type { Records } from '../pipeline/batch.ts';
 import type { SampleRequest } from '../pipeline/source.ts';
-import { realPathOf } from '../platform/disk.ts';
+import { realPathOf } from '../storage/disk.ts';
 import { describeError, UsageError } from '../platform/errors.ts';
 import { appendersNamed, inspectBlueprint } from './inspect.ts';
 import { type Preview, previewOf } from './preview.ts';

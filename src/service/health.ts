@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ComponentContext } from '../pipeline/component.ts';
 import { Alarm, type Clock } from '../platform/clock.ts';
-import { makeFolder, replaceFile } from '../platform/disk.ts';
+import { makeFolder, replaceFile } from '../storage/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import { type Event, EVENT_LEVELS, type EventName } from '../platform/events.ts';
-import type { StatePlace } from '../platform/journal.ts';
+import type { StatePlace } from '../storage/journal.ts';
 import type { ComponentStatus } from './status.ts';
 
 type Place = Omit<StatePlace, 'report'>;

@@ -2,7 +2,7 @@
 import type { Config } from '../config/schema.ts';
 import type { SourceContext } from '../pipeline/source.ts';
 import { systemClock } from '../platform/clock.ts';
-import { systemDisk } from '../platform/disk.ts';
+import { systemDisk } from '../storage/disk.ts';
 import { UsageError } from '../platform/errors.ts';
 import type { TaskContext } from '../sync/task.ts';
 import { type Blueprint, blueprintOf, type PlannedAppender } from './blueprint.ts';

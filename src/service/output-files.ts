@@ -2,7 +2,7 @@
 import { type Forecast, forecast } from '../appenders/file/reading/forecast.ts';
 import { type Piece, takeInventory } from '../appenders/file/reading/inventory.ts';
 import type { Config } from '../config/schema.ts';
-import { statOf } from '../platform/disk.ts';
+import { statOf } from '../storage/disk.ts';
 import { outputsNamed } from './outputs.ts';
 
 export interface OutputFile {

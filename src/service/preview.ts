@@ -5,7 +5,7 @@ import { expandFlow } from '../flows/expand.ts';
 import { compileRenderer, type RenderPlan } from '../flows/render-plan.ts';
 import { compileTracer, type RecordTrace } from '../flows/trace.ts';
 import type { Records } from '../pipeline/batch.ts';
-import { blocksIn, type ColumnBlock } from '../pipeline/columns.ts';
+import { blocksIn, type ColumnBlock } from '../layout/columns.ts';
 import type { ColumnChoice } from '../pipeline/rendering.ts';
 import type { SampleRequest } from '../pipeline/source.ts';
 import { UsageError } from '../platform/errors.ts';

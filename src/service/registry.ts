@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Report } from '../platform/events.ts';
-import { Journal, type Model, type StatePlace } from '../platform/journal.ts';
+import { Journal, type Model, type StatePlace } from '../storage/journal.ts';
 
 /** A configured component, as far as it matters for finding its state. */
 export interface Claimant {

@@ -1,7 +1,7 @@
 import { accessSync, chmodSync, constants, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeFolder, systemDisk } from '../platform/disk.ts';
-import { lock, type Unlock } from '../platform/lock.ts';
+import { makeFolder, systemDisk } from '../storage/disk.ts';
+import { lock, type Unlock } from '../storage/lock.ts';
 
 export function claimStateFolder(stateDir: string): Unlock {
   try {

@@ -1,6 +1,6 @@
 import type { Config } from '../config/schema.ts';
 import { systemClock } from '../platform/clock.ts';
-import { systemDisk } from '../platform/disk.ts';
+import { systemDisk } from '../storage/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import { Health } from './health.ts';
 import { inspectBlueprint, lookingContext } from './inspect.ts';

@@ -3,7 +3,7 @@ import { parentPort } from 'node:worker_threads';
 import type { Config } from '../config/schema.ts';
 import { Mutex } from '../platform/async.ts';
 import { systemClock } from '../platform/clock.ts';
-import { systemDisk } from '../platform/disk.ts';
+import { systemDisk } from '../storage/disk.ts';
 import type { Event } from '../platform/events.ts';
 import { serve } from '../platform/rpc.ts';
 import type { RunReport } from '../sync/report.ts';

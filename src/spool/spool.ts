@@ -12,7 +12,7 @@ import {
   unlessMissing,
   usingFile,
   writeFully,
-} from '../platform/disk.ts';
+} from '../storage/disk.ts';
 
 /** One file of the spool, and one partition. It starts at the start of a line. */
 export interface Segment {

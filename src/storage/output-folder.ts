@@ -13,8 +13,8 @@ import {
   unlessMissing,
   usingFile,
   writeFully,
-} from '../platform/disk.ts';
-import { openOrCreate, type Permissions } from '../platform/permissions.ts';
+} from './disk.ts';
+import { openOrCreate, type Permissions } from './permissions.ts';
 
 const SUFFIX = '.skidway';
 const ID_FILE = 'id';

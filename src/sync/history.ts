@@ -1,4 +1,4 @@
-import type { Model } from '../platform/journal.ts';
+import type { Model } from '../storage/journal.ts';
 import type { Force, RunRecord, Totals } from './report.ts';
 
 export type HistoryEntry = { run: RunRecord } | { forced: readonly Force[] } | { totals: Totals };

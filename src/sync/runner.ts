@@ -5,7 +5,7 @@ import type { Details } from '../pipeline/component.ts';
 import { Mutex } from '../platform/async.ts';
 import { Alarm } from '../platform/clock.ts';
 import { describeError } from '../platform/errors.ts';
-import { Journal } from '../platform/journal.ts';
+import { Journal } from '../storage/journal.ts';
 import { formatSize } from '../platform/units.ts';
 import { History, type HistoryEntry } from './history.ts';
 import { failedAsAWhole, type RunRecord, type RunReport } from './report.ts';

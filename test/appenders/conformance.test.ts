@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { defineFileAppender } from '../../src/appenders/file/index.ts';
 import { fileAppenderOptions } from '../../src/appenders/file/options.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { stillClock } from '../support/clocks.ts';
 import { until, Workspace } from '../support/workspace.ts';
 

@@ -1,6 +1,6 @@
 // Crashes that the sweep does not reach: those after which something else has changed too.
 import { describe, expect, test } from 'vitest';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { cutTails, Device } from '../support/fragile-disk.ts';
 import { seeded } from '../support/random.ts';

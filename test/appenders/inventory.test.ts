@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readLedger } from '../../src/appenders/file/location.ts';
 import { openPiece, takeInventory } from '../../src/appenders/file/reading/inventory.ts';
 import { settingsOf } from '../../src/appenders/file/settings.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { parsed, runOnce } from '../support/engine.ts';
 import { afterLooks, cancel } from '../support/intruder.ts';
 import { rolling, Workspace } from '../support/workspace.ts';

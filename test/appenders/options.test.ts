@@ -3,7 +3,7 @@ import { chmodSync, constants, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { logLines } from '../../src/cli/bench/log-lines.ts';
 import { sleep } from '../../src/platform/clock.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { reload, startService } from '../support/command.ts';
 import { runOnce, startEngine } from '../support/engine.ts';

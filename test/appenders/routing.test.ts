@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { runOnce } from '../support/engine.ts';
 import { Workspace } from '../support/workspace.ts';
 import { configWith, DAY_MS, forward } from './support.ts';

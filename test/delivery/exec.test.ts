@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { unlessMissing } from '../../src/platform/disk.ts';
+import { unlessMissing } from '../../src/storage/disk.ts';
 import { checkConfig } from '../../src/service/check.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { skidway, startService, statusOf } from '../support/command.ts';

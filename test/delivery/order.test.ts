@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { PermanentError, TemporaryError } from '../../src/index.ts';
 import { Signal } from '../../src/platform/async.ts';
 import { systemClock } from '../../src/platform/clock.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { inspectBlueprint } from '../../src/service/inspect.ts';
 import { numbers, setUp } from '../changelog/support.ts';
 import { parsed, runOnce, startEngine } from '../support/engine.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { defineLogstoreSource } from '../../src/sources/logstore/index.ts';
 import { Signal } from '../../src/platform/async.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { parsed } from '../support/engine.ts';
 import { setUp } from './support.ts';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/platform/clock.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { openTasks } from '../support/tasks.ts';
 import { lines, until } from '../support/workspace.ts';
 import { mirrorConfig, openMirror, quickClock, repositorySpace, timeless } from './support.ts';

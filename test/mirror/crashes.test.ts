@@ -2,7 +2,7 @@
 // every line must be forwarded once.
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { makeFolder } from '../../src/platform/disk.ts';
+import { makeFolder } from '../../src/storage/disk.ts';
 import { runOnce } from '../support/engine.ts';
 import { Device } from '../support/fragile-disk.ts';
 import { seeded } from '../support/random.ts';

@@ -4,7 +4,7 @@ import { Feed } from '../../src/pipeline/feed.ts';
 import { Lane } from '../../src/pipeline/lane.ts';
 import { Pipeline } from '../../src/pipeline/pipeline.ts';
 import { Progress } from '../../src/pipeline/progress.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { Helpers } from '../../src/service/helpers.ts';
 import { hastyClock } from '../support/clocks.ts';
 

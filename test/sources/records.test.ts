@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { TextEncoding } from '../../src/framing/encoding.ts';
 import { Framer } from '../../src/framing/framer.ts';
 import { BLOCK_BYTES } from '../../src/pipeline/batch.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';

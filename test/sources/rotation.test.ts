@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';

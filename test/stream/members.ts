@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { systemClock } from '../../src/platform/clock.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { Engine } from '../../src/service/engine.ts';
 import { launch } from '../support/command.ts';
 import { parsed } from '../support/engine.ts';

@@ -1,6 +1,6 @@
 // Runs the service's engine inside the test's process, where its clock and disk can be chosen.
 import { configFrom } from '../../src/config/validate.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { Engine } from '../../src/service/engine.ts';
 import { hastyClock } from './clocks.ts';
 

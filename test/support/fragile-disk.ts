@@ -1,7 +1,7 @@
 // A disk that works on real files, can fail at any call, and remembers what a power failure could take away.
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { isInOutputFolder } from '../../src/storage/output-folder.ts';
 
 const failure = (code) => Object.assign(new Error(`${code}: injected`), { code });

@@ -1,6 +1,6 @@
 // Runs sync tasks inside the test's process, where their clock and disk can be chosen.
 import { systemClock } from '../../src/platform/clock.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { Tasks } from '../../src/service/tasks.ts';
 import { parsed } from './engine.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { skidway, startService } from '../support/command.ts';
 import { parsed } from '../support/engine.ts';

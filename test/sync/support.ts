@@ -1,7 +1,7 @@
 import { Notifier } from '../../src/notifications/notifier.ts';
 import { taskNotifications } from '../../src/notifications/options.ts';
 import { systemClock } from '../../src/platform/clock.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { Runner } from '../../src/sync/runner.ts';
 
 export const untilAborted = ({ signal }) =>

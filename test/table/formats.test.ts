@@ -4,7 +4,7 @@ import { parseDataType } from '../../src/appenders/table/paimon/data-types.ts';
 import { boundsOf, decodeRow, encodeRow } from '../../src/appenders/table/paimon/partitions.ts';
 import { conversionTo, showCell } from '../../src/appenders/table/rows/conversion.ts';
 import { compileRenderer } from '../../src/flows/render-plan.ts';
-import { blocksIn, Nested, rowsAsJson } from '../../src/pipeline/columns.ts';
+import { blocksIn, Nested, rowsAsJson } from '../../src/layout/columns.ts';
 import { timeZoneNamed } from '../../src/platform/time-zone.ts';
 import { jsonLines } from './support.ts';
 

@@ -6,7 +6,7 @@ import { containerFile, encodeRecords, readContainer } from '../../src/appenders
 import { expireSnapshots } from '../../src/appenders/table/paimon/expiry.ts';
 import { MANIFEST_SCHEMA } from '../../src/appenders/table/paimon/manifest-schemas.ts';
 import { Manifests } from '../../src/appenders/table/paimon/manifests.ts';
-import { systemDisk } from '../../src/platform/disk.ts';
+import { systemDisk } from '../../src/storage/disk.ts';
 import { runOnce, startEngine } from '../support/engine.ts';
 import { requireProgram } from '../support/programs.ts';
 import { until, Workspace } from '../support/workspace.ts';

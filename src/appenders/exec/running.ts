@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AppenderContext } from '../../pipeline/appender.ts';
 import { sleep } from '../../platform/clock.ts';
-import { Journal, type Model } from '../../platform/journal.ts';
+import { Journal, type Model } from '../../storage/journal.ts';
 import { type Exit, type Launch, runProgram } from '../../platform/program.ts';
 
 const POLL_MS = 50;

@@ -3,13 +3,13 @@ import type { Appender, AppenderContext, Delivery, Ending } from '../../pipeline
 import { Progress } from '../../pipeline/progress.ts';
 import { Mutex, Serial } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
-import { makeFolder, statOf } from '../../platform/disk.ts';
-import { Journal } from '../../platform/journal.ts';
-import { lock, type Unlock } from '../../platform/lock.ts';
+import { makeFolder, statOf } from '../../storage/disk.ts';
+import { Journal } from '../../storage/journal.ts';
+import { lock, type Unlock } from '../../storage/lock.ts';
 import { Archiver } from './archives/archiver.ts';
 import { unusedOptions } from './archives/retention.ts';
 import { type Entry, type Intent, Ledger, marksOf, type Session, type Step } from './ledger.ts';
-import { groupIdOf, type Permissions } from '../../platform/permissions.ts';
+import { groupIdOf, type Permissions } from '../../storage/permissions.ts';
 import { ensureOutputFolder, relocate } from './location.ts';
 import type { Settings } from './settings.ts';
 import { planStart, refuseToDeleteStrangers } from './starting.ts';

@@ -1,7 +1,7 @@
 import { join, relative, resolve } from 'node:path';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Setting } from '../../pipeline/component.ts';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { FileAppender } from './file-appender.ts';
 import { marksOf } from './ledger.ts';
 import { readLedger } from './location.ts';

@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import { EMPTY_CHECKSUM, joinChecksums } from '../../framing/kernel/adler32.ts';
 import type { Provenance } from '../../pipeline/appender.ts';
 import { type Mark, Progress } from '../../pipeline/progress.ts';
-import type { Model } from '../../platform/journal.ts';
+import type { Model } from '../../storage/journal.ts';
 
 /** A file that is being written, or is rolled and waits to be archived. */
 export interface OutputFile {

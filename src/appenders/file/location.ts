@@ -1,8 +1,8 @@
 // Where an appender's files are, and where the files in its ledger have gone when the installation was moved or copied.
 import { isAbsolute, join, normalize, relative, resolve } from 'node:path';
-import { type Disk, statOf } from '../../platform/disk.ts';
-import { peek } from '../../platform/journal.ts';
-import type { Permissions } from '../../platform/permissions.ts';
+import { type Disk, statOf } from '../../storage/disk.ts';
+import { peek } from '../../storage/journal.ts';
+import type { Permissions } from '../../storage/permissions.ts';
 import { createOutputFolder, newOutputId, readOutputId } from '../../storage/output-folder.ts';
 import { Ledger, type Location } from './ledger.ts';
 import type { Settings } from './settings.ts';

@@ -1,5 +1,5 @@
 // What a start makes of the files that it finds.
-import { isTaken } from '../../platform/disk.ts';
+import { isTaken } from '../../storage/disk.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { factsOf, grouped, groupOf, namesOnDisk } from './archives/listing.ts';
 import type { Ledger, OutputFile } from './ledger.ts';

@@ -4,7 +4,7 @@ import { connectionOptions } from '../../remote/jetstream/connect.ts';
 import { describeRetention, describeStream } from '../../remote/jetstream/describe.ts';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Setting } from '../../pipeline/component.ts';
-import { peek } from '../../platform/journal.ts';
+import { peek } from '../../storage/journal.ts';
 import { counted } from '../../platform/units.ts';
 import { Ledger } from './ledger.ts';
 import type { StreamAppenderOptions } from './options.ts';

@@ -1,5 +1,5 @@
 import { type Mark, Progress } from '../../pipeline/progress.ts';
-import type { Model } from '../../platform/journal.ts';
+import type { Model } from '../../storage/journal.ts';
 
 /** A publisher's last message in one partition. */
 export interface Head {

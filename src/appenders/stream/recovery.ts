@@ -5,7 +5,7 @@ import { partitionCount, partitionSubject, uniqueName } from '../../remote/jetst
 import type { Mark } from '../../pipeline/progress.ts';
 import { inParallel } from '../../platform/async.ts';
 import type { Report } from '../../platform/events.ts';
-import type { Journal } from '../../platform/journal.ts';
+import type { Journal } from '../../storage/journal.ts';
 import { type Entry, type Head, type Ledger, numberOf } from './ledger.ts';
 
 interface Found extends Head {

@@ -9,7 +9,7 @@ import type { Appender, AppenderContext, Delivery } from '../../pipeline/appende
 import { Progress } from '../../pipeline/progress.ts';
 import { inParallel, Serial, Signal } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
-import { Journal } from '../../platform/journal.ts';
+import { Journal } from '../../storage/journal.ts';
 import type { Fields } from '../../platform/record.ts';
 import { type Entry, type Head, Ledger } from './ledger.ts';
 import type { StreamAppenderOptions } from './options.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { Checkup, Details, Setting } from '../../pipeline/component.ts';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { formatDuration } from '../../platform/units.ts';
 import type { Table } from './catalog.ts';
 import { Failover } from './failover.ts';

@@ -9,7 +9,7 @@ import {
   O_WRONLY,
   syncPath,
   unlessMissing,
-} from '../../platform/disk.ts';
+} from '../../storage/disk.ts';
 import { codeOf } from '../../platform/errors.ts';
 import type { Listed, Storage } from './storage.ts';
 

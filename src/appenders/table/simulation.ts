@@ -1,8 +1,8 @@
 // What a run would make of some records. It reads the table, and writes nothing.
-import type { ColumnBlock } from '../../pipeline/columns.ts';
+import type { ColumnBlock } from '../../layout/columns.ts';
 import type { Setting } from '../../pipeline/component.ts';
 import { systemClock } from '../../platform/clock.ts';
-import { systemDisk } from '../../platform/disk.ts';
+import { systemDisk } from '../../storage/disk.ts';
 import type { TableDefinition } from './catalog.ts';
 import { findUsableTable, openCatalog, tableNameOf, usingCatalog } from './location.ts';
 import type { TableAppenderOptions } from './options.ts';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { syncPath, systemDisk } from '../../platform/disk.ts';
+import { syncPath, systemDisk } from '../../storage/disk.ts';
 import { readText } from '../../platform/read-text.ts';
 
 /** The file is not what the caller last saw. */

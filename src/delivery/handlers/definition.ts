@@ -1,5 +1,5 @@
 import { resolve, sep } from 'node:path';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { UsageError } from '../../platform/errors.ts';
 import type { AppenderContext, AppenderDefinition, FailedRecord } from '../../pipeline/appender.ts';
 import { AtLeastOnce, savedProgress } from '../at-least-once.ts';

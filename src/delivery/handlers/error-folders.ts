@@ -9,7 +9,7 @@ import {
   syncPath,
   unlessMissing,
   writeFully,
-} from '../../platform/disk.ts';
+} from '../../storage/disk.ts';
 import type { ComponentContext } from '../../pipeline/component.ts';
 import type { FailureKind } from './errors.ts';
 import {

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { jsonOf } from '../../layout/flow-record.ts';
-import { unlessMissing } from '../../platform/disk.ts';
+import { unlessMissing } from '../../storage/disk.ts';
 import { parseJson } from '../../platform/json-value.ts';
 import type { Fields } from '../../platform/record.ts';
 import type { FailureKind } from './errors.ts';

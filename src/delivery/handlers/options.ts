@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { appenderOptions } from '../../pipeline/appender-options.ts';
-import { durationIn } from '../../pipeline/daemon-options.ts';
+import { durationIn } from '../daemon-options.ts';
 
 /** The options that `exec` and `module` share. */
 export const handlerOptions = {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { httpUrl, secret, trustedCertificates } from '../../remote/accounts/options/parts.ts';
-import { durationIn } from '../../pipeline/daemon-options.ts';
+import { durationIn } from '../../delivery/daemon-options.ts';
 import { choice, commonOptions, size } from '../../platform/options.ts';
 import { isListing } from './addresses.ts';
 

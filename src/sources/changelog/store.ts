@@ -3,7 +3,7 @@ import { BackgroundLoop } from '../../platform/background-loop.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import type { Segment, Spool } from '../../spool/spool.ts';
 import { backOffMs } from '../../platform/clock.ts';
-import { Journal, type Model } from '../../platform/journal.ts';
+import { Journal, type Model } from '../../storage/journal.ts';
 import type { Place } from './paging.ts';
 
 /** The places that have moved, and how much of each segment was fetched to reach them. */

@@ -9,7 +9,7 @@ import {
   TAIL_BYTES,
   withoutFinalZeros,
 } from '../../identity/proof.ts';
-import { type Disk, holdingFile, readAt, usingFile } from '../../platform/disk.ts';
+import { type Disk, holdingFile, readAt, usingFile } from '../../storage/disk.ts';
 import type { Log } from './catalog.ts';
 import {
   compressionOf,

@@ -1,5 +1,5 @@
 import type { Proof } from '../../identity/proof.ts';
-import type { Model } from '../../platform/journal.ts';
+import type { Model } from '../../storage/journal.ts';
 
 /** One generation of a log: the bytes that went into one file, wherever they are now. It is one partition. */
 export interface Log {

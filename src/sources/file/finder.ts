@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { isRotationOf, stemsOf, StrayFamilies } from '../../identity/rotation.ts';
-import { realPathOf, statOf } from '../../platform/disk.ts';
+import { realPathOf, statOf } from '../../storage/disk.ts';
 import { exclusionOf, Glob } from './globs.ts';
 import type { FileSourceOptions } from './options.ts';
 import type { Survey } from './survey.ts';

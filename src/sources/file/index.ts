@@ -4,7 +4,7 @@ import type { Range, Records } from '../../pipeline/batch.ts';
 import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { inParallel, Serial } from '../../platform/async.ts';
 import { Alarm, backOffMs, sleep } from '../../platform/clock.ts';
-import { holdingFile, isDeviceFailure, realPathOf } from '../../platform/disk.ts';
+import { holdingFile, isDeviceFailure, realPathOf } from '../../storage/disk.ts';
 
 import { Adopter } from './adopter.ts';
 import { Batcher } from './batcher.ts';

@@ -1,7 +1,7 @@
 import type { Block } from '../../pipeline/batch.ts';
 import { returnBlock, takeBlock } from '../../pipeline/blocks.ts';
-import type { Disk } from '../../platform/disk.ts';
-import type { OpenFiles } from '../../platform/open-files.ts';
+import type { Disk } from '../../storage/disk.ts';
+import type { OpenFiles } from '../../storage/open-files.ts';
 import type { Log } from './catalog.ts';
 
 /** The next batch starts at the last line end of this one, so a read that is made beforehand starts this much early. */

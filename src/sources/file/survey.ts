@@ -1,7 +1,7 @@
 import { type Dirent, fstatSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isRotationOf, stemsOf } from '../../identity/rotation.ts';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { codeOf } from '../../platform/errors.ts';
 import { listFolder } from './globs.ts';
 

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { compare, type Likeness } from '../../identity/proof.ts';
 import { isBeside } from '../../identity/rotation.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
 import type { Finder } from './finder.ts';

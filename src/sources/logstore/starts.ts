@@ -1,4 +1,4 @@
-import { Journal, type Model } from '../../platform/journal.ts';
+import { Journal, type Model } from '../../storage/journal.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import type { Cursor, ListedShard, Logstore } from './logstore.ts';
 import type { LogstoreSourceOptions } from './options.ts';

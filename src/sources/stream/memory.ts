@@ -1,4 +1,4 @@
-import type { Model } from '../../platform/journal.ts';
+import type { Model } from '../../storage/journal.ts';
 
 /** The sequence numbers above `from`, up to and including `to`. */
 export interface Span {

@@ -6,7 +6,7 @@ import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { inParallel, Serial } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
 import { UsageError } from '../../platform/errors.ts';
-import { Journal } from '../../platform/journal.ts';
+import { Journal } from '../../storage/journal.ts';
 import type { Supply } from './fetcher.ts';
 import { Group } from './group/group.ts';
 import { type Entry, Memory } from './memory.ts';

@@ -4,7 +4,7 @@ import { requireLimitsRetention } from '../../remote/jetstream/describe.ts';
 import { partitionFilters } from '../../remote/jetstream/subjects.ts';
 import { Serial, Signal } from '../../platform/async.ts';
 import type { Report } from '../../platform/events.ts';
-import type { Journal } from '../../platform/journal.ts';
+import type { Journal } from '../../storage/journal.ts';
 import type { Entry, Memory, Span, Witness } from './memory.ts';
 
 export async function requireStream(bus: Bus, stream: string): Promise<StreamInfo> {

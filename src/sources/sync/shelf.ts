@@ -2,9 +2,9 @@
 import { basename, join } from 'node:path';
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { SourceContext } from '../../pipeline/source.ts';
-import { syncPathNow, unlessMissing } from '../../platform/disk.ts';
-import { JOURNAL_NAME } from '../../platform/journal-format.ts';
-import { peek } from '../../platform/journal.ts';
+import { syncPathNow, unlessMissing } from '../../storage/disk.ts';
+import { JOURNAL_NAME } from '../../storage/journal-format.ts';
+import { peek } from '../../storage/journal.ts';
 import type { Origin } from '../../platform/record.ts';
 import {
   familyOf,

@@ -3,7 +3,7 @@ import { createPrivateKey, randomBytes, X509Certificate } from 'node:crypto';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import { isTaken, makeFolder, replaceFile, systemDisk } from '../../platform/disk.ts';
+import { isTaken, makeFolder, replaceFile, systemDisk } from '../../storage/disk.ts';
 import { UsageError } from '../../platform/errors.ts';
 import { readText } from '../../platform/read-text.ts';
 

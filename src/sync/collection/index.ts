@@ -5,7 +5,7 @@ import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { scriptWarnings } from '../../notifications/programs.ts';
 import type { Checkup, Details, Setting } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';
-import { peek } from '../../platform/journal.ts';
+import { peek } from '../../storage/journal.ts';
 import type { TaskContext, TaskDefinition } from '../task.ts';
 import { addressOf } from './collection-path.ts';
 import { Datadir } from './datadir.ts';

@@ -1,6 +1,6 @@
 // What every kind of run starts with: the directory scanned, the record loaded and the server listed.
-import { Journal } from '../../platform/journal.ts';
-import { realPathOf } from '../../platform/disk.ts';
+import { Journal } from '../../storage/journal.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { Refusal } from '../../platform/errors.ts';
 import { isWithin } from '../../transports/names.ts';
 import type { Run, TaskContext } from '../task.ts';

@@ -1,5 +1,5 @@
 // What a task knows that neither the directory nor the server can tell: which bytes each document was made from.
-import type { Model } from '../../platform/journal.ts';
+import type { Model } from '../../storage/journal.ts';
 
 export interface Known {
   /** The file's stamp, unless it was too fresh to go by. */

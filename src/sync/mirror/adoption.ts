@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { holdingFile, O_RDONLY } from '../../platform/disk.ts';
+import { holdingFile, O_RDONLY } from '../../storage/disk.ts';
 import { PLAINLY } from '../../repository/copies.ts';
 import type { Generation } from '../../repository/generation.ts';
 import { digestOf } from './digest.ts';

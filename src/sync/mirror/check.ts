@@ -1,10 +1,10 @@
 import { accessSync, constants, statfsSync } from 'node:fs';
 import { scriptWarnings } from '../../notifications/programs.ts';
 import type { Checkup, Setting } from '../../pipeline/component.ts';
-import { statOf } from '../../platform/disk.ts';
+import { statOf } from '../../storage/disk.ts';
 import { describeError } from '../../platform/errors.ts';
-import { peek } from '../../platform/journal.ts';
-import { groupIdOf } from '../../platform/permissions.ts';
+import { peek } from '../../storage/journal.ts';
+import { groupIdOf } from '../../storage/permissions.ts';
 import { formatDuration, formatSize } from '../../platform/units.ts';
 import { Inventory } from '../../repository/inventory.ts';
 import type { TaskContext } from '../task.ts';

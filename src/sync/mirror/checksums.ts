@@ -1,6 +1,6 @@
 // Compares copies with their sources, as far as they have been copied.
 import { fstatSync } from 'node:fs';
-import { holdingFile, isTaken } from '../../platform/disk.ts';
+import { holdingFile, isTaken } from '../../storage/disk.ts';
 import { openCopy } from '../../repository/copies.ts';
 import { type Generation, hasWholeCopy, isGone } from '../../repository/generation.ts';
 import type { Checksum } from '../../transports/transport.ts';

@@ -1,7 +1,7 @@
 import { dirname, join, resolve, win32 } from 'node:path';
 import { accountProblem } from '../../remote/accounts/accounts.ts';
 import type { Setting } from '../../pipeline/component.ts';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Problem } from '../../platform/problems.ts';
 import { checkPattern } from '../../transports/filter.ts';

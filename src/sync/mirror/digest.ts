@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Disk } from '../../platform/disk.ts';
+import type { Disk } from '../../storage/disk.ts';
 import type { Algorithm } from '../../transports/transport.ts';
 
 const BLOCK_BYTES = 1024 ** 2;

@@ -1,7 +1,7 @@
 // What follows when a listing shows that a generation has stopped changing, or is still gone.
 import { plainContent } from '../../identity/content.ts';
 import { compare, type Content } from '../../identity/proof.ts';
-import { holdingFile, O_RDWR, statOf } from '../../platform/disk.ts';
+import { holdingFile, O_RDWR, statOf } from '../../storage/disk.ts';
 import { formatSize } from '../../platform/units.ts';
 import { PLAINLY } from '../../repository/copies.ts';
 import {

@@ -1,8 +1,8 @@
 // Gives each copy the name that its generation has at the source. Whatever is in the way is renamed, never overwritten.
 import { lstatSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path/posix';
-import { isTaken, O_WRONLY } from '../../platform/disk.ts';
-import { openOrCreate } from '../../platform/permissions.ts';
+import { isTaken, O_WRONLY } from '../../storage/disk.ts';
+import { openOrCreate } from '../../storage/permissions.ts';
 import { PLAINLY } from '../../repository/copies.ts';
 import { type Generation, isGone } from '../../repository/generation.ts';
 import { adopt } from './adoption.ts';

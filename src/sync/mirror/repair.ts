@@ -2,7 +2,7 @@
 import { lstatSync } from 'node:fs';
 import { plainContent } from '../../identity/content.ts';
 import { proofAt } from '../../identity/proof.ts';
-import { holdingFile, isTaken, O_RDONLY } from '../../platform/disk.ts';
+import { holdingFile, isTaken, O_RDONLY } from '../../storage/disk.ts';
 import { type Generation, isGone } from '../../repository/generation.ts';
 import { newId } from './admission.ts';
 import { nameAside } from './placement.ts';

@@ -1,10 +1,10 @@
 import { dirname, join } from 'node:path';
 import { BroadcastChannel } from 'node:worker_threads';
 import { inParallel, Mutex, Serial } from '../../platform/async.ts';
-import { type Disk, isTaken, makeFolder, statOf, syncPath, unlessMissing } from '../../platform/disk.ts';
-import { Journal, type StatePlace } from '../../platform/journal.ts';
-import { lock, type Unlock } from '../../platform/lock.ts';
-import type { Permissions } from '../../platform/permissions.ts';
+import { type Disk, isTaken, makeFolder, statOf, syncPath, unlessMissing } from '../../storage/disk.ts';
+import { Journal, type StatePlace } from '../../storage/journal.ts';
+import { lock, type Unlock } from '../../storage/lock.ts';
+import type { Permissions } from '../../storage/permissions.ts';
 import type { Generation } from '../../repository/generation.ts';
 import { type Change, channelName, type Entry, Inventory } from '../../repository/inventory.ts';
 import type { Run } from '../task.ts';

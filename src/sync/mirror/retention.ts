@@ -1,6 +1,6 @@
 // `timeToKeep`. It counts from when a copy's last bytes came, since a source's own times may be long past or wrong.
 import { fstatSync } from 'node:fs';
-import { usingFile } from '../../platform/disk.ts';
+import { usingFile } from '../../storage/disk.ts';
 import { openCopy } from '../../repository/copies.ts';
 import { type Generation, isBehind, isGone, isUndecided, textOf } from '../../repository/generation.ts';
 import type { Run } from '../task.ts';

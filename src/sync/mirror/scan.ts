@@ -1,6 +1,6 @@
 // One look at a directory, and all that follows from it.
 import { join } from 'node:path';
-import { realPathOf } from '../../platform/disk.ts';
+import { realPathOf } from '../../storage/disk.ts';
 import { formatSize } from '../../platform/units.ts';
 import { familyOf, type Generation, isBehind, isGone, isUndecided } from '../../repository/generation.ts';
 import { isWithin } from '../../transports/names.ts';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Details, Setting } from '../../pipeline/component.ts';
 import { backOffMs } from '../../platform/clock.ts';
-import { groupIdOf } from '../../platform/permissions.ts';
+import { groupIdOf } from '../../storage/permissions.ts';
 import { nextRunMs } from '../../platform/schedule.ts';
 import { isBehind } from '../../repository/generation.ts';
 import type { Run, Task, TaskContext } from '../task.ts';

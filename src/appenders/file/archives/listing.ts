@@ -1,6 +1,6 @@
 // The folder is the truth about which archives exist. The ledger only adds their order and checksums.
 import { lstatSync } from 'node:fs';
-import { unlessMissing } from '../../../platform/disk.ts';
+import { unlessMissing } from '../../../storage/disk.ts';
 import type { ArchiveRecord, Ledger } from '../ledger.ts';
 import type { FileName } from '../names/file-pattern.ts';
 import type { Naming } from '../names/naming.ts';

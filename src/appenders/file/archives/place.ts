@@ -14,11 +14,11 @@ import {
   statOf,
   unlessMissing,
   writeFully,
-} from '../../../platform/disk.ts';
+} from '../../../storage/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import type { Checksum, OutputFile } from '../ledger.ts';
 import { temporaryPathFor } from '../names/naming.ts';
-import { openOrCreate, type Permissions } from '../../../platform/permissions.ts';
+import { openOrCreate, type Permissions } from '../../../storage/permissions.ts';
 import { checksumOfArchive } from './checksum.ts';
 
 export interface Placing {

@@ -1,5 +1,5 @@
 import type { Clock } from '../../../platform/clock.ts';
-import { isTaken } from '../../../platform/disk.ts';
+import { isTaken } from '../../../storage/disk.ts';
 import type { ArchivePlan, Ledger, OutputFile } from '../ledger.ts';
 import type { Settings } from '../settings.ts';
 import { type Newcomer, planArchives } from './archive-plan.ts';

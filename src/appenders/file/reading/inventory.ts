@@ -3,7 +3,7 @@ import { lstatSync, type Stats, statSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Compression, compressionOf } from '../../../compression/suffix.ts';
-import { isTaken, statOf, unlessMissing } from '../../../platform/disk.ts';
+import { isTaken, statOf, unlessMissing } from '../../../storage/disk.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
 import type { ArchiveRecord, Ledger } from '../ledger.ts';

@@ -9,7 +9,7 @@ import {
   unlessMissing,
   usingFile,
   writeFully,
-} from '../../../platform/disk.ts';
+} from '../../../storage/disk.ts';
 import { groupOf, namesOnDisk, type NamedFile } from '../archives/listing.ts';
 import type { Ledger, OutputFile } from '../ledger.ts';
 import type { FileName } from '../names/file-pattern.ts';

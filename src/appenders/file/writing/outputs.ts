@@ -9,10 +9,10 @@ import {
   statOf,
   syncPath,
   writeFully,
-} from '../../../platform/disk.ts';
-import { OpenFiles } from '../../../platform/open-files.ts';
+} from '../../../storage/disk.ts';
+import { OpenFiles } from '../../../storage/open-files.ts';
 import type { Ledger, OutputFile, Step } from '../ledger.ts';
-import { openOrCreate, type Permissions } from '../../../platform/permissions.ts';
+import { openOrCreate, type Permissions } from '../../../storage/permissions.ts';
 
 const MOST_OPEN_FILES = 64;
 const SYNCS_AT_ONCE = 4;

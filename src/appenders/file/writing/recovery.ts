@@ -13,7 +13,7 @@ import {
   syncPathNow,
   usingFile,
   writeFully,
-} from '../../../platform/disk.ts';
+} from '../../../storage/disk.ts';
 import type { Entry, Intent, Ledger, OutputFile, Step } from '../ledger.ts';
 import { endLastLine } from './opener.ts';
 import { locate, type Outputs } from './outputs.ts';

@@ -1,5 +1,5 @@
 // How a value becomes a cell of each type. Nothing is rounded to fit, but for fractions finer than the type keeps.
-import { type ColumnValue, Nested } from '../../../pipeline/columns.ts';
+import { type ColumnValue, Nested } from '../../../layout/columns.ts';
 import { nanosPastMs, readInstant, timeOfDayMs } from '../../../platform/instant.ts';
 import { type TimeZone, timeZoneNamed } from '../../../platform/time-zone.ts';
 import { type DataType, isText, UNLIMITED } from '../paimon/data-types.ts';

@@ -1,4 +1,4 @@
-import { type ColumnBlock, columnsOf, type ColumnValue, KIND } from '../../../pipeline/columns.ts';
+import { type ColumnBlock, columnsOf, type ColumnValue, KIND } from '../../../layout/columns.ts';
 import { readInstant } from '../../../platform/instant.ts';
 import { timeZoneNamed } from '../../../platform/time-zone.ts';
 

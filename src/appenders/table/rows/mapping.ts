@@ -1,5 +1,5 @@
 // Which columns a table should have, and which field feeds each.
-import type { ColumnBlock } from '../../../pipeline/columns.ts';
+import type { ColumnBlock } from '../../../layout/columns.ts';
 import type { ColumnChoice } from '../../../pipeline/rendering.ts';
 import { Refusal } from '../../../platform/errors.ts';
 import { unknownName } from '../../../platform/suggest.ts';

@@ -8,7 +8,7 @@ import {
   jsonOfValue,
   KIND,
   rowsAsJson,
-} from '../../../pipeline/columns.ts';
+} from '../../../layout/columns.ts';
 import { timeZoneNamed } from '../../../platform/time-zone.ts';
 import { type DataType, formatDataType, UNLIMITED } from '../paimon/data-types.ts';
 import { folderOf } from '../paimon/partitions.ts';

@@ -1,7 +1,7 @@
 // A field such as a duration may well begin with whole numbers. Paimon lets a BIGINT column become DOUBLE, and readers
 // then cast its older files, which is exact only up to 2^53. So a column that may still widen says so in its comment,
 // where every writer sees it, and the comment goes before any larger number is written.
-import { type BlockColumn, type ColumnBlock, columnsOf, KIND } from '../../../pipeline/columns.ts';
+import { type BlockColumn, type ColumnBlock, columnsOf, KIND } from '../../../layout/columns.ts';
 import { timeZoneNamed } from '../../../platform/time-zone.ts';
 import type { NewColumn, TableDefinition } from '../catalog.ts';
 import type { TableAppenderOptions } from '../options.ts';

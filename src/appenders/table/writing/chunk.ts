@@ -1,5 +1,5 @@
 import { copyBytes } from '../../../framing/kernel/copy.ts';
-import type { ColumnBlock } from '../../../pipeline/columns.ts';
+import type { ColumnBlock } from '../../../layout/columns.ts';
 
 const CHUNK_BYTES = 8 * 1024 * 1024;
 /** Every column of the table takes room for every row, even where it is NULL. */

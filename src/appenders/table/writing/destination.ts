@@ -1,5 +1,5 @@
 import type { AppenderContext } from '../../../pipeline/appender.ts';
-import type { ColumnBlock } from '../../../pipeline/columns.ts';
+import type { ColumnBlock } from '../../../layout/columns.ts';
 import { backOffMs, sleep } from '../../../platform/clock.ts';
 import type { Catalog, Table } from '../catalog.ts';
 import { findUsableTable, tableNameOf } from '../location.ts';

@@ -18,7 +18,7 @@ import {
   systemDisk,
   usingFile,
   writeFully,
-} from '../../../platform/disk.ts';
+} from '../../../storage/disk.ts';
 import { MAX_DEPTH, parseJson } from '../../../platform/json-value.ts';
 import type { Fields, Origin } from '../../../platform/record.ts';
 import { asBuffer } from '../../../platform/rpc.ts';

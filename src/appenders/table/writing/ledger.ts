@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Mark, Progress } from '../../../pipeline/progress.ts';
-import { Journal, type Model, peek, type StatePlace } from '../../../platform/journal.ts';
+import { Journal, type Model, peek, type StatePlace } from '../../../storage/journal.ts';
 import type { DataFile, Written } from '../paimon/manifests.ts';
 
 export interface Totals {

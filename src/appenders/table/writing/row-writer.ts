@@ -1,6 +1,6 @@
 // Blocks become data files and error rows. None of that counts until it is committed.
 import { randomUUID } from 'node:crypto';
-import type { ColumnBlock } from '../../../pipeline/columns.ts';
+import type { ColumnBlock } from '../../../layout/columns.ts';
 import { inParallel } from '../../../platform/async.ts';
 import type { DataFile } from '../paimon/manifests.ts';
 import type { ColumnName } from '../parquet/cells.ts';

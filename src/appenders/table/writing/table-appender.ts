@@ -1,6 +1,6 @@
 import { ByteSink } from '../../../framing/kernel/byte-sink.ts';
 import type { Appender, AppenderContext, Delivery } from '../../../pipeline/appender.ts';
-import { blocksIn, BlockWriter } from '../../../pipeline/columns.ts';
+import { blocksIn, BlockWriter } from '../../../layout/columns.ts';
 import { Progress } from '../../../pipeline/progress.ts';
 import { Mutex } from '../../../platform/async.ts';
 import type { Cancel } from '../../../platform/clock.ts';

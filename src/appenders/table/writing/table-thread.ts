@@ -1,6 +1,6 @@
 // A table's worker. It keeps nothing, so any rows can go to any worker.
 import { parentPort } from 'node:worker_threads';
-import { blocksIn } from '../../../pipeline/columns.ts';
+import { blocksIn } from '../../../layout/columns.ts';
 import { asBuffer, serve } from '../../../platform/rpc.ts';
 import { encodeRow, specOf } from '../paimon/partitions.ts';
 import type { ColumnName } from '../parquet/cells.ts';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Details } from '../../../pipeline/component.ts';
 import type { SourceContext } from '../../../pipeline/source.ts';
 import { inParallel } from '../../../platform/async.ts';
-import type { Journal } from '../../../platform/journal.ts';
+import type { Journal } from '../../../storage/journal.ts';
 import { type Entry, joined } from '../memory.ts';
 import { parseTrack, type Track, trackOf } from '../place.ts';
 import type { Share, Stretch } from '../share.ts';

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { uniqueName } from '../../../remote/jetstream/subjects.ts';
 import type { SourceContext } from '../../../pipeline/source.ts';
-import type { Journal } from '../../../platform/journal.ts';
+import type { Journal } from '../../../storage/journal.ts';
 import type { Entry, Memory, Session } from '../memory.ts';
 import type { Heartbeat } from './board.ts';
 

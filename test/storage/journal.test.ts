@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BACKUP_NAME, encodeSnapshot, JOURNAL_NAME, loadJournal } from '../../src/platform/journal-format.ts';
+import { BACKUP_NAME, encodeSnapshot, JOURNAL_NAME, loadJournal } from '../../src/storage/journal-format.ts';
 import { afterLooks, cancel } from '../support/intruder.ts';
 import { Workspace } from '../support/workspace.ts';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { constants, fchmodSync, fchownSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type Disk, makeFolder, O_CREAT } from './disk.ts';
-import { codeOf } from './errors.ts';
+import { codeOf } from '../platform/errors.ts';
 
 export interface Permissions {
   readonly mode: number;

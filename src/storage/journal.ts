@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { Serial } from './async.ts';
+import { Serial } from '../platform/async.ts';
 import { type Disk, holdingFile, makeFolder, O_WRONLY, replaceFile, writeFully } from './disk.ts';
-import type { Report } from './events.ts';
+import type { Report } from '../platform/events.ts';
 import {
   BACKUP_NAME,
   type Condition,

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { codeOf } from './errors.ts';
+import { codeOf } from '../platform/errors.ts';
 
 /**
  * The calls that state and output depend on, passed in so that tests can fail each one. They block, which is twice as

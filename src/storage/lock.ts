@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { tryLock } from 'fs-native-extensions';
 import { O_CREAT, O_RDWR, statOf } from './disk.ts';
-import { Refusal } from './errors.ts';
+import { Refusal } from '../platform/errors.ts';
 
 export type Unlock = () => void;
 

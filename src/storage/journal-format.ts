@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { isTaken, unlessMissing } from './disk.ts';
-import { Refusal } from './errors.ts';
+import { Refusal } from '../platform/errors.ts';
 
 /** The version of everything in the state folder. Each model also reads the entries of every earlier version. */
 const STATE_FORMAT = 2;

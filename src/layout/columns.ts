@@ -2,7 +2,7 @@
 // passes between threads without an object being made. It holds the offsets of its header and its end; then for
 // each column one kind per row, its numbers as doubles, and its texts, each after its length; and last a JSON header.
 import type { ByteSink } from '../framing/kernel/byte-sink.ts';
-import { jsonOf } from '../layout/flow-record.ts';
+import { jsonOf } from './flow-record.ts';
 import type { FieldValue, Origin } from '../platform/record.ts';
 
 /** Each is a bit, so that a column's kinds add up to a set. `nested` is a list or an object, as JSON. */
