@@ -9,7 +9,9 @@ const CHUNK_BYTES = 1024 ** 2;
 /** `app-1.log`, `app-2.log` and so on, then `app.log`. */
 function oldestFirst(folder) {
   const indexOf = (name) => Number(/\d+/.exec(name)?.[0] ?? Infinity);
-  return readdirSync(folder).filter((name) => !name.endsWith('.skidway')).sort((a, b) => indexOf(a) - indexOf(b));
+  return readdirSync(folder)
+    .filter((name) => !name.endsWith('.skidway'))
+    .sort((a, b) => indexOf(a) - indexOf(b));
 }
 
 async function* wholeLines(folder) {

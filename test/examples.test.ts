@@ -16,7 +16,10 @@ function example(name, files = {}) {
   return {
     log: join(folder, 'logs/app.log'),
     out: (file) => join(folder, 'out', file),
-    outputs: () => readdirSync(join(folder, 'out')).filter((name) => !name.endsWith('.skidway')).sort(),
+    outputs: () =>
+      readdirSync(join(folder, 'out'))
+        .filter((name) => !name.endsWith('.skidway'))
+        .sort(),
     run: () => skidway(['run', '--once', '-c', join(folder, 'skidway.yaml')]),
   };
 }

@@ -100,7 +100,9 @@ export class Soak {
   #result() {
     const routes = this.#routes;
     for (const { files } of routes) files.readAll();
-    const leftovers = readdirSync(join(this.#folder, 'out')).filter((name) => name.startsWith('.') && !name.endsWith('.skidway'));
+    const leftovers = readdirSync(join(this.#folder, 'out')).filter(
+      (name) => name.startsWith('.') && !name.endsWith('.skidway'),
+    );
     return {
       ...addedUp(
         routes.map(({ written, files, follower }) => ({

@@ -5,7 +5,7 @@ import { UsageError } from '../platform/errors.ts';
 import { counted } from '../platform/units.ts';
 import { ask } from '../service/control.ts';
 import type { ReplayRequest } from '../service/replay.ts';
-import { appendersNamed, inspectBlueprint } from '../service/inspect.ts';
+import { appendersNamed, inspectTopology } from '../service/inspect.ts';
 import { spawnDataThread } from '../service/spawn.ts';
 import { type ConfigFlags, configOf } from './configuration.ts';
 import { runService } from './run-service.ts';
@@ -19,11 +19,11 @@ interface Flags extends ConfigFlags {
 const UNITS = { records: 'file', failed: 'failed record', stranded: 'stranded claim' };
 
 async function requestOf(what: string, flags: Flags, config: Config): Promise<ReplayRequest> {
-  const blueprint = await inspectBlueprint(config);
+  const topology = await inspectTopology(config);
   const named = (target: string | undefined): string[] =>
-    appendersNamed(blueprint, target).map(({ name }) => name);
+    appendersNamed(topology, target).map(({ name }) => name);
   const isSource = Object.hasOwn(config.sources, what);
-  const isAppender = blueprint.appenders.some(
+  const isAppender = topology.appenders.some(
     ({ name, forwarderName }) => what === name || what === forwarderName,
   );
   if (flags.failed || (isAppender && !isSource && !flags.stranded)) {

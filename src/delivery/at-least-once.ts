@@ -98,7 +98,7 @@ export class AtLeastOnce implements Appender {
   async append(delivery: Delivery): Promise<void> {
     if (this.#isInterrupted) return;
     if (this.#sink.wantsExactRepeats) {
-      await this.#context.secureSources();
+      await this.#context.checkpointSources();
       this.#noteBoot();
       this.#journal.record({ sending: delivery.provenance });
       await this.#journal.sync();
@@ -154,12 +154,12 @@ export class AtLeastOnce implements Appender {
 
   /** A sink can hang. That shows in `status`, and holds up a stop or a reload only until it is overdue. */
   async #ask(call: () => Promise<void> | undefined): Promise<void> {
-    const { overdue, clock, trouble } = this.#context;
+    const { overdue, clock, reportHealth } = this.#context;
     let cancel: Cancel;
     const watch = (before: number): void => {
       cancel = clock.after(SILENCE_MS, () => {
         if (this.#signsOfLife === before)
-          trouble('destination', new Error('The destination has stopped answering'));
+          reportHealth('destination', new Error('The destination has stopped answering'));
         watch(this.#signsOfLife);
       });
     };
@@ -168,7 +168,7 @@ export class AtLeastOnce implements Appender {
       await unlessAborted(overdue, 'The destination did not answer before the stop', call());
     } finally {
       cancel!();
-      trouble('destination');
+      reportHealth('destination');
     }
   }
 
@@ -206,7 +206,7 @@ export class AtLeastOnce implements Appender {
     // A later commit must not save positions past records whose flush failed.
     this.#hasFailed = true;
     await this.#ask(() => this.#sink.flush?.());
-    await this.#context.secureSources();
+    await this.#context.checkpointSources();
     this.#journal.record({ marks: reached.marks(), settled, part });
     this.#state.progress.sweep(this.#context.isKnown);
     await this.#journal.sync();

@@ -28,7 +28,7 @@ export interface AppenderContext extends ComponentContext {
   /** Reads and renders a batch again, or gives undefined if its source no longer has it. */
   readonly rebuild: (provenance: Provenance) => Promise<Delivery | undefined>;
   /** Must have finished, having begun after a batch was appended, before that batch's position is saved. */
-  readonly secureSources: () => Promise<void>;
+  readonly checkpointSources: () => Promise<void>;
   /** Tells the sources which positions have just become durable. */
   readonly committed: (progress: Progress) => void;
   /** Whether a position is still worth keeping. */

@@ -5,7 +5,7 @@ import type { StatePlace } from '../storage/journal.ts';
 export type { Details } from './figures.ts';
 
 /** What a component's definition may know of the configuration around it. */
-export interface Setting {
+export interface ConfigContext {
   /** Where relative paths start. */
   readonly baseDir: string;
   readonly timeZone?: string | undefined;
@@ -19,11 +19,11 @@ export interface ComponentContext extends StatePlace {
   /** Where relative paths start. */
   readonly baseDir: string;
   /** Says what is wrong with a part of the component that it keeps retrying, or, with no error, that it works again. */
-  readonly trouble: (part: string, error?: unknown) => void;
+  readonly reportHealth: (part: string, error?: unknown) => void;
 }
 
 /** What `check` hears from a component. */
-export interface Checkup {
+export interface CheckReport {
   /** A sentence on what it will do. */
   readonly explain: (sentence: string) => void;
   /** What is wrong now, but could come right while the service runs. */
@@ -35,7 +35,7 @@ export interface Definition<Context extends ComponentContext = ComponentContext>
   /** What it reads or writes. A component with a new name and the same target is the same component. */
   readonly target: string;
   /** Explains it, and throws what would stop it from starting. It changes nothing and uses no network. */
-  readonly check: (checkup: Checkup, context: Context) => void | Promise<void>;
+  readonly check: (checkReport: CheckReport, context: Context) => void | Promise<void>;
   /** Reaches what it reads or writes, changing nothing, and says in a sentence what it found there. */
   readonly connect?: (context: Context) => Promise<string>;
 }

@@ -11,23 +11,23 @@ import type {
   Provenance,
 } from './appender.ts';
 import type { ComponentContext } from './component.ts';
-import { Conveyor, type Tap } from './conveyor.ts';
-import type { Feed } from './feed.ts';
+import { BatchPump, type SourceSubscription } from './batch-pump.ts';
+import type { SupervisedSource } from './supervised-source.ts';
 import type { Progress } from './progress.ts';
 import type { AsyncRenderer } from './rendering.ts';
 import type { Lag } from './source.ts';
 
 /** When a forwarder that does not forward on arrival runs. */
-export interface Timetable {
+export interface RunSchedule {
   readonly runsAtStart: boolean;
   nextAfter(timeMs: number): number;
 }
 
 export interface LaneSetting {
   readonly definition: AppenderDefinition;
-  readonly feeds: readonly Feed[];
+  readonly feeds: readonly SupervisedSource[];
   readonly renderer: AsyncRenderer;
-  readonly timetable: Timetable | undefined;
+  readonly schedule: RunSchedule | undefined;
   readonly context: ComponentContext & Pick<AppenderContext, 'timeZone'>;
   readonly once: boolean;
 }
@@ -52,8 +52,8 @@ function passOn(signal: AbortSignal, to: AbortController): void {
 export class Lane {
   readonly name: string;
   readonly #setting: LaneSetting;
-  readonly #taps: Tap[];
-  readonly #conveyor: Conveyor;
+  readonly #subscriptions: SourceSubscription[];
+  readonly #pump: BatchPump;
   readonly #woken = new Signal();
   readonly #alarm: Alarm;
   readonly #stopping = new AbortController();
@@ -69,23 +69,23 @@ export class Lane {
   constructor(setting: LaneSetting) {
     this.name = setting.context.name;
     this.#setting = setting;
-    this.#isRunOwed = setting.timetable?.runsAtStart ?? true;
+    this.#isRunOwed = setting.schedule?.runsAtStart ?? true;
     this.#alarm = new Alarm(setting.context.clock, () => this.#woken.notify());
     const wake = (): void => {
-      this.#conveyor.hasNews = true;
+      this.#pump.hasNewData = true;
       this.#woken.notify();
     };
-    this.#taps = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
-    this.#conveyor = new Conveyor(
-      this.#taps,
+    this.#subscriptions = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
+    this.#pump = new BatchPump(
+      this.#subscriptions,
       setting.renderer,
       setting.context,
       setting.definition.batchBytes,
     );
   }
 
-  get totals(): Conveyor['totals'] {
-    return this.#conveyor.totals;
+  get totals(): BatchPump['totals'] {
+    return this.#pump.totals;
   }
 
   /** The first attempt. Only a refusal fails it: `run` retries anything else. */
@@ -117,9 +117,9 @@ export class Lane {
       }
       try {
         const appender = this.#appender ?? (await this.#open('reopen'));
-        await this.#pump(appender);
+        await this.#forward(appender);
         await appender.close(this.#stop?.ending ?? 'finished');
-        this.#setting.context.trouble('appender');
+        this.#setting.context.reportHealth('appender');
         break;
       } catch (error) {
         this.#noteFailure(this.#fault?.error ?? error);
@@ -139,11 +139,11 @@ export class Lane {
 
   /** For looking at lag without opening the appender. */
   seek(progress: Progress): void {
-    for (const { feed, reader } of this.#taps) reader.seek(progress.of(feed.id));
+    for (const { feed, reader } of this.#subscriptions) reader.seek(progress.of(feed.id));
   }
 
   lag(): (Lag & { source: string })[] {
-    return this.#taps.flatMap(({ feed, reader }) =>
+    return this.#subscriptions.flatMap(({ feed, reader }) =>
       reader.lag().map((lag) => ({ source: feed.context.name, ...lag })),
     );
   }
@@ -151,8 +151,10 @@ export class Lane {
   /** Sends a source, or one of its files, again. Returns how many files that is. */
   replay(source: string | undefined, path: string | undefined): number {
     this.#working();
-    const taps = this.#taps.filter(({ feed }) => source === undefined || feed.context.name === source);
-    return taps.reduce((count, { reader }) => count + (reader.rewind?.(path) ?? 0), 0);
+    const subscriptions = this.#subscriptions.filter(
+      ({ feed }) => source === undefined || feed.context.name === source,
+    );
+    return subscriptions.reduce((count, { reader }) => count + (reader.rewind?.(path) ?? 0), 0);
   }
 
   /** Offers failed records again. Returns how many that is. */
@@ -168,7 +170,8 @@ export class Lane {
 
   async #open(occasion: AppenderContext['occasion']): Promise<Appender> {
     const { definition, context } = this.#setting;
-    const feedOf = (id: string): Feed | undefined => this.#setting.feeds.find((feed) => feed.id === id);
+    const feedOf = (id: string): SupervisedSource | undefined =>
+      this.#setting.feeds.find((feed) => feed.id === id);
     this.#fault = undefined;
     const appender: Appender = definition.create({
       ...context,
@@ -177,8 +180,8 @@ export class Lane {
       stopping: this.#stopping.signal,
       overdue: this.#overdue.signal,
       rebuild: (provenance) => this.#rebuild(feedOf(provenance.source), provenance),
-      secureSources: async () => {
-        for (const { source, isStarted } of this.#setting.feeds) if (isStarted) await source.secure();
+      checkpointSources: async () => {
+        for (const { source, isStarted } of this.#setting.feeds) if (isStarted) await source.checkpoint();
       },
       committed: (progress) => this.#onCommit(progress),
       isKnown: (source, partition) => !feedOf(source)?.isStarted || feedOf(source)!.source.knows(partition),
@@ -200,20 +203,20 @@ export class Lane {
 
   #noteFailure(error: unknown): void {
     this.#failures += 1;
-    this.#setting.context.trouble('appender', error);
+    this.#setting.context.reportHealth('appender', error);
   }
 
   #onCommit(progress: Progress): void {
-    for (const { feed, reader } of this.#taps) reader.release(progress.of(feed.id));
+    for (const { feed, reader } of this.#subscriptions) reader.release(progress.of(feed.id));
     if (progress.marks().length > 0) this.#noteSuccess();
   }
 
   #noteSuccess(): void {
     this.#failures = 0;
-    this.#setting.context.trouble('appender');
+    this.#setting.context.reportHealth('appender');
   }
 
-  async #rebuild(feed: Feed | undefined, provenance: Provenance): Promise<Delivery | undefined> {
+  async #rebuild(feed: SupervisedSource | undefined, provenance: Provenance): Promise<Delivery | undefined> {
     if (feed && !feed.isStarted) throw new Error(`Recovery is waiting for the source ${feed.context.name}`);
     const records = await feed?.source.reread(provenance);
     if (!records) return undefined;
@@ -221,19 +224,19 @@ export class Lane {
     return { provenance, records, rendered };
   }
 
-  async #pump(appender: Appender): Promise<void> {
-    const { timetable, definition, once } = this.#setting;
-    if (timetable && !this.#isRunOwed) await this.#waitForRun(timetable);
+  async #forward(appender: Appender): Promise<void> {
+    const { schedule, definition, once } = this.#setting;
+    if (schedule && !this.#isRunOwed) await this.#waitForRun(schedule);
     for (;;) {
       const isLastRound = this.#stop !== undefined;
-      const moved = await this.#conveyor.drain(appender, () => !this.#fault && !this.#stop?.draining.aborted);
+      const moved = await this.#pump.drain(appender, () => !this.#fault && !this.#stop?.draining.aborted);
       if (this.#fault) throw this.#fault.error;
-      const isFetching = this.#taps.some(({ reader }) => reader.isFetching?.());
+      const isFetching = this.#subscriptions.some(({ reader }) => reader.isFetching?.());
       this.#isRunOwed = isFetching;
       if (moved === 0 && this.#failures > 0) this.#noteSuccess();
-      if (isLastRound || (!this.#conveyor.hasNews && this.#haveSourcesEnded())) return;
-      if (timetable && !isFetching) await this.#waitForRun(timetable);
-      else await this.#woken.until(() => this.#conveyor.hasNews || this.#isInterrupted());
+      if (isLastRound || (!this.#pump.hasNewData && this.#haveSourcesEnded())) return;
+      if (schedule && !isFetching) await this.#waitForRun(schedule);
+      else await this.#woken.until(() => this.#pump.hasNewData || this.#isInterrupted());
       if (definition.gatherMs && !once && !isFetching) await this.#pause(definition.gatherMs);
       // Lanes that are woken together go one after another, and so share one block.
       await nextTurn();
@@ -241,18 +244,20 @@ export class Lane {
   }
 
   #haveSourcesEnded(): boolean {
-    return this.#taps.every(({ feed, reader }) => (feed.isStarted ? reader.hasEnded() : this.#setting.once));
+    return this.#subscriptions.every(({ feed, reader }) =>
+      feed.isStarted ? reader.hasEnded() : this.#setting.once,
+    );
   }
 
   #isInterrupted(): boolean {
     return this.#stop !== undefined || (this.#fault !== undefined && this.#appender !== undefined);
   }
 
-  async #waitForRun(timetable: Timetable): Promise<void> {
+  async #waitForRun(schedule: RunSchedule): Promise<void> {
     const { clock } = this.#setting.context;
     // Asking again each time keeps a clock that is set back from putting the run off.
     for (let dueMs = Infinity; clock.now() < dueMs && !this.#isInterrupted(); await this.#woken.wait()) {
-      dueMs = Math.min(dueMs, timetable.nextAfter(clock.now()));
+      dueMs = Math.min(dueMs, schedule.nextAfter(clock.now()));
       this.#alarm.ringWithin(dueMs - clock.now());
     }
     this.#isRunOwed = !this.#isInterrupted();

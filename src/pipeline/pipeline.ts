@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { inParallel } from '../platform/async.ts';
 import type { Clock } from '../platform/clock.ts';
 import type { AppenderContext, Ending } from './appender.ts';
-import type { Feed } from './feed.ts';
+import type { SupervisedSource } from './supervised-source.ts';
 import type { Lane } from './lane.ts';
 
 /** The rest of a stop's time is kept for finishing archives. */
@@ -12,12 +12,12 @@ const REFUSAL_MS = 2000;
 
 /** Starts and stops sources and lanes in the order that keeps positions meaningful. */
 export class Pipeline {
-  readonly feeds: readonly Feed[];
+  readonly feeds: readonly SupervisedSource[];
   readonly lanes: readonly Lane[];
   readonly #clock: Clock;
   #running: Promise<void> | undefined;
 
-  constructor(feeds: readonly Feed[], lanes: readonly Lane[], clock: Clock) {
+  constructor(feeds: readonly SupervisedSource[], lanes: readonly Lane[], clock: Clock) {
     this.feeds = feeds;
     this.lanes = lanes;
     this.#clock = clock;

@@ -42,7 +42,7 @@ export interface Source {
   /** False once a partition is forgotten for good, so that positions in it can be dropped. */
   knows(partition: string): boolean;
   /** Makes everything read so far, and what its positions mean, survive a power failure. */
-  secure(): Promise<void>;
+  checkpoint(): Promise<void>;
   /** Takes in whatever has already arrived, ahead of a stop. */
   catchUp(deadline: AbortSignal): Promise<void>;
   close(): Promise<void>;

@@ -1,9 +1,9 @@
 import type { Config } from '../config/schema.ts';
-import type { Checkup, ComponentContext, Definition } from '../pipeline/component.ts';
+import type { CheckReport, ComponentContext, Definition } from '../pipeline/component.ts';
 import { describeError } from '../platform/errors.ts';
 import { describeSchedule } from '../platform/schedule.ts';
 import { testAccount } from './components.ts';
-import { inspectBlueprint, lookingContext } from './inspect.ts';
+import { inspectTopology, lookingContext } from './inspect.ts';
 
 export interface Finding {
   readonly kind: 'account' | 'task' | 'source' | 'appender';
@@ -40,7 +40,7 @@ function connectionOf(attempt: Promise<string>): Promise<Finding['connection']> 
  * it also tries every account, and whatever each component reaches over a network.
  */
 export async function checkConfig(config: Config, connect = false): Promise<Finding[]> {
-  const blueprint = await inspectBlueprint(config);
+  const topology = await inspectTopology(config);
   const findings: Finding[] = [];
   const connections: Promise<unknown>[] = [];
   const begin = (
@@ -64,13 +64,13 @@ export async function checkConfig(config: Config, connect = false): Promise<Find
     ...opening: string[]
   ): Promise<void> => {
     const finding = begin(kind, name, options.description, definition.connect?.bind(definition, context));
-    const checkup: Checkup = {
+    const checkReport: CheckReport = {
       explain: (sentence) => finding.explanation.push(sentence),
       warn: (sentence) => finding.warnings.push(sentence),
     };
-    opening.forEach(checkup.explain);
+    opening.forEach(checkReport.explain);
     try {
-      await definition.check(checkup, context);
+      await definition.check(checkReport, context);
     } catch (error) {
       finding.refusal = describeError(error);
     }
@@ -78,17 +78,17 @@ export async function checkConfig(config: Config, connect = false): Promise<Find
 
   for (const [name, account] of connect ? Object.entries(config.accounts) : [])
     begin('account', name, account.description, () => testAccount(account, config.baseDir));
-  for (const task of blueprint.tasks.filter(({ options }) => options.enabled)) {
+  for (const task of topology.tasks.filter(({ options }) => options.enabled)) {
     const when = `It runs ${describeSchedule(task.options.schedule)}.`;
-    await examine('task', task, lookingContext(config, task, blueprint), when);
+    await examine('task', task, lookingContext(config, task, topology), when);
   }
-  for (const source of blueprint.sources)
-    await examine('source', source, lookingContext(config, source, blueprint));
-  for (const appender of blueprint.appenders) {
+  for (const source of topology.sources)
+    await examine('source', source, lookingContext(config, source, topology));
+  for (const appender of topology.appenders) {
     const { options, forwarder } = appender;
     const through = options.flow === undefined ? 'all data' : `what the flow ${options.flow} passes`;
     const what = `It takes ${through} from ${forwarder.sources.join(', ')}, ${describeSchedule(forwarder.schedule)}.`;
-    await examine('appender', appender, lookingContext(config, appender, blueprint), what);
+    await examine('appender', appender, lookingContext(config, appender, topology), what);
   }
   await Promise.all(connections);
   return findings;

@@ -4,12 +4,15 @@ import { defineFileAppender } from '../appenders/file/index.ts';
 import type { AppenderOptions, SourceOptions, TaskOptions } from '../config/schema.ts';
 import type { Account } from '../remote/accounts/options.ts';
 import type { AppenderDefinition } from '../pipeline/appender.ts';
-import type { Setting } from '../pipeline/component.ts';
+import type { ConfigContext } from '../pipeline/component.ts';
 import type { SourceDefinition } from '../pipeline/source.ts';
 import { defineFileSource } from '../sources/file/definition.ts';
 import type { TaskDefinition } from '../sync/task.ts';
 
-export async function defineSource(options: SourceOptions, setting: Setting): Promise<SourceDefinition> {
+export async function defineSource(
+  options: SourceOptions,
+  setting: ConfigContext,
+): Promise<SourceDefinition> {
   switch (options.type) {
     case 'file':
       return defineFileSource(options);
@@ -28,7 +31,7 @@ export async function defineSource(options: SourceOptions, setting: Setting): Pr
 
 export async function defineAppender(
   options: AppenderOptions,
-  setting: Setting,
+  setting: ConfigContext,
 ): Promise<AppenderDefinition> {
   switch (options.type) {
     case 'file':
@@ -46,7 +49,7 @@ export async function defineAppender(
   }
 }
 
-export async function defineTask(options: TaskOptions, setting: Setting): Promise<TaskDefinition> {
+export async function defineTask(options: TaskOptions, setting: ConfigContext): Promise<TaskDefinition> {
   switch (options.type) {
     case 'mirror':
       return (await import('../sync/mirror/index.ts')).defineMirrorTask(options, setting);

@@ -7,7 +7,7 @@ import { systemDisk } from '../storage/disk.ts';
 import type { Event } from '../platform/events.ts';
 import type { Unlock } from '../storage/lock.ts';
 import { serve } from '../platform/rpc.ts';
-import type { Environment } from './assembly.ts';
+import type { Environment } from './pipeline-builder.ts';
 import { Engine } from './engine.ts';
 import type { ReplayRequest } from './replay.ts';
 import { claimStateFolder } from './state-folder.ts';

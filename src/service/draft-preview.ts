@@ -6,7 +6,7 @@ import type { Records } from '../pipeline/batch.ts';
 import type { SampleRequest } from '../pipeline/source.ts';
 import { realPathOf } from '../storage/disk.ts';
 import { describeError, UsageError } from '../platform/errors.ts';
-import { appendersNamed, inspectBlueprint } from './inspect.ts';
+import { appendersNamed, inspectTopology } from './inspect.ts';
 import { type Preview, previewOf } from './preview.ts';
 import { sampleSource } from './sample.ts';
 
@@ -29,7 +29,7 @@ export async function previewDraft(
   appender: string,
   request: DraftPreviewRequest,
 ): Promise<DraftPreview> {
-  const [planned] = appendersNamed(await inspectBlueprint(config), appender);
+  const [planned] = appendersNamed(await inspectTopology(config), appender);
   const { sources } = planned!.forwarder;
   const secretFiles = new Set(request.secretFiles.map(realPathOf));
   const notes: string[] = [];

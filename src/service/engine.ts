@@ -1,8 +1,8 @@
 import type { Config } from '../config/schema.ts';
 import type { AppenderContext, Ending } from '../pipeline/appender.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
-import { Assembly, type Environment } from './assembly.ts';
-import type { Blueprint } from './blueprint.ts';
+import { PipelineBuilder, type Environment } from './pipeline-builder.ts';
+import type { Topology } from './topology.ts';
 import { replayIn, type ReplayRequest } from './replay.ts';
 import { appenderStatus, sourceStatus } from './status-of.ts';
 import type { Status, Summary } from './status.ts';
@@ -10,15 +10,15 @@ import type { Status, Summary } from './status.ts';
 /** One configuration, running. A reload stops it and opens another. */
 export class Engine {
   readonly #config: Config;
-  readonly #assembly: Assembly;
-  readonly #blueprint: Blueprint;
+  readonly #builder: PipelineBuilder;
+  readonly #topology: Topology;
   readonly #pipeline: Pipeline;
   #released: Promise<void> | undefined;
 
-  private constructor(config: Config, assembly: Assembly, blueprint: Blueprint, pipeline: Pipeline) {
+  private constructor(config: Config, builder: PipelineBuilder, topology: Topology, pipeline: Pipeline) {
     this.#config = config;
-    this.#assembly = assembly;
-    this.#blueprint = blueprint;
+    this.#builder = builder;
+    this.#topology = topology;
     this.#pipeline = pipeline;
   }
 
@@ -28,13 +28,13 @@ export class Engine {
     environment: Environment,
     occasion: AppenderContext['occasion'],
   ): Promise<Engine> {
-    const assembly = new Assembly(config, environment);
+    const builder = new PipelineBuilder(config, environment);
     try {
-      const { blueprint, pipeline } = await assembly.build();
+      const { topology, pipeline } = await builder.build();
       await pipeline.open(occasion);
-      return new Engine(config, assembly, blueprint, pipeline);
+      return new Engine(config, builder, topology, pipeline);
     } catch (error) {
-      await assembly.close();
+      await builder.close();
       throw error;
     }
   }
@@ -56,8 +56,8 @@ export class Engine {
   }
 
   status(): Status {
-    const { sources, appenders } = this.#blueprint;
-    const { health } = this.#assembly;
+    const { sources, appenders } = this.#topology;
+    const { health } = this.#builder;
     const { feeds, lanes } = this.#pipeline;
     return {
       sources: sources.map((source, index) => sourceStatus(source, health, feeds[index]!.source.details?.())),
@@ -74,7 +74,7 @@ export class Engine {
       bytesRead: sum(this.#pipeline.lanes.map(({ totals }) => totals.bytesRead)),
       bytesWritten: sum(this.#pipeline.lanes.map(({ totals }) => totals.bytesWritten)),
       bytesWaiting: sum(appenders.map(({ lagBytes }) => lagBytes)),
-      rolls: this.#assembly.rolls,
+      rolls: this.#builder.rolls,
       isHealthy: [...sources, ...appenders].every(({ errors }) => errors.length === 0),
     };
   }
@@ -84,6 +84,6 @@ export class Engine {
   }
 
   #release(): Promise<void> {
-    return (this.#released ??= this.#assembly.close());
+    return (this.#released ??= this.#builder.close());
   }
 }

@@ -1,7 +1,7 @@
 import type { Config } from '../config/schema.ts';
 import type { FailedRecord } from '../pipeline/appender.ts';
 import { readSetAside } from '../delivery/set-aside.ts';
-import { appendersNamed, inspectBlueprint } from './inspect.ts';
+import { appendersNamed, inspectTopology } from './inspect.ts';
 
 export interface Failures {
   readonly appender: string;
@@ -18,7 +18,7 @@ export async function failuresOf(
   target: string | undefined,
   most: number,
 ): Promise<Failures[]> {
-  return appendersNamed(await inspectBlueprint(config), target).map(({ name, stateDir, definition }) => ({
+  return appendersNamed(await inspectTopology(config), target).map(({ name, stateDir, definition }) => ({
     appender: name,
     stateDir,
     failed: definition.failures?.(stateDir, most) ?? [],

@@ -73,15 +73,15 @@ export class Health {
   }
 
   /** What was failing in an earlier run is tried afresh. */
-  forgetTroubles(id: string): void {
+  forgetFailures(id: string): void {
     this.#components.set(id, { ...this.of(id), troubles: {} });
   }
 
   /** How one component reports, under the name that the log gives it. */
-  voiceOf(id: string, component: string): Pick<ComponentContext, 'report' | 'trouble'> {
+  reporterFor(id: string, component: string): Pick<ComponentContext, 'report' | 'reportHealth'> {
     return {
       report: (name, message, count = 1) => this.#report(id, { component, name, message, count }),
-      trouble: (part, error) => this.#trouble(id, component, part, error),
+      reportHealth: (part, error) => this.#reportHealth(id, component, part, error),
     };
   }
 
@@ -99,7 +99,7 @@ export class Health {
   }
 
   /** Only a change is an event, so a retry that fails the same way is not logged again. */
-  #trouble(id: string, component: string, part: string, error: unknown): void {
+  #reportHealth(id: string, component: string, part: string, error: unknown): void {
     const { troubles } = this.of(id);
     const message = error === undefined ? undefined : describeError(error);
     const before = troubles[part];

@@ -5,19 +5,19 @@ import { systemClock } from '../platform/clock.ts';
 import { systemDisk } from '../storage/disk.ts';
 import { UsageError } from '../platform/errors.ts';
 import type { TaskContext } from '../sync/task.ts';
-import { type Blueprint, blueprintOf, type PlannedAppender } from './blueprint.ts';
+import { type Topology, topologyOf, type PlannedAppender } from './topology.ts';
 
 const LOOKING = { disk: systemDisk, readOnly: true, report: (): void => {} };
 
-export function inspectBlueprint(config: Config): Promise<Blueprint> {
-  return blueprintOf(config, LOOKING);
+export function inspectTopology(config: Config): Promise<Topology> {
+  return topologyOf(config, LOOKING);
 }
 
 /** It suits every kind of component. */
 export function lookingContext(
   config: Config,
   { name, stateDir }: { name: string; stateDir: string },
-  { isOwnFile, taskStateDir }: Blueprint,
+  { isOwnFile, taskStateDir }: Topology,
 ): SourceContext & TaskContext {
   return {
     ...LOOKING,
@@ -31,7 +31,7 @@ export function lookingContext(
     clock: systemClock,
     baseDir: config.baseDir,
     once: true,
-    trouble: () => {},
+    reportHealth: () => {},
   };
 }
 
@@ -44,7 +44,7 @@ export async function forwardedOf(config: Config, task: string): ReturnType<Task
     Object.fromEntries(
       Object.entries(named).map(([name, each]) => [name, { ...each, ...inside?.(each), enabled: true }]),
     );
-  const { sources, appenders } = await inspectBlueprint({
+  const { sources, appenders } = await inspectTopology({
     ...config,
     sources: allOn(config.sources),
     forwarders: allOn(config.forwarders, (forwarder) => ({ appenders: allOn(forwarder.appenders) })),
@@ -59,7 +59,7 @@ export async function forwardedOf(config: Config, task: string): ReturnType<Task
 }
 
 /** The enabled appenders that `FORWARDER` or `FORWARDER/APPENDER` names; with no target, all of them. */
-export function appendersNamed({ appenders }: Blueprint, target: string | undefined): PlannedAppender[] {
+export function appendersNamed({ appenders }: Topology, target: string | undefined): PlannedAppender[] {
   const named = appenders.filter(
     ({ name, forwarderName }) => target === undefined || target === name || target === forwarderName,
   );

@@ -1,7 +1,7 @@
 import { type Settings, settingsOf } from '../appenders/file/settings.ts';
 import type { Config } from '../config/schema.ts';
 import { UsageError } from '../platform/errors.ts';
-import { appendersNamed, inspectBlueprint } from './inspect.ts';
+import { appendersNamed, inspectTopology } from './inspect.ts';
 
 export interface Output {
   readonly name: string;
@@ -11,7 +11,7 @@ export interface Output {
 
 /** The file appenders that a target names, for reading back what they wrote. There is at least one. */
 export async function outputsNamed(config: Config, target: string | undefined): Promise<Output[]> {
-  const outputs = appendersNamed(await inspectBlueprint(config), target).flatMap(
+  const outputs = appendersNamed(await inspectTopology(config), target).flatMap(
     ({ name, options, stateDir }) =>
       options.type === 'file'
         ? { name, stateDir, settings: settingsOf(options, config.baseDir, config.timeZone) }

@@ -9,8 +9,8 @@ import { blocksIn, type ColumnBlock } from '../layout/columns.ts';
 import type { ColumnChoice } from '../pipeline/rendering.ts';
 import type { SampleRequest } from '../pipeline/source.ts';
 import { UsageError } from '../platform/errors.ts';
-import type { PlannedAppender } from './blueprint.ts';
-import { appendersNamed, inspectBlueprint } from './inspect.ts';
+import type { PlannedAppender } from './topology.ts';
+import { appendersNamed, inspectTopology } from './inspect.ts';
 import { sampleSource } from './sample.ts';
 
 export type Preview = {
@@ -35,7 +35,7 @@ export async function previewOf(
 ): Promise<Preview[]> {
   const isGiven = typeof sample === 'function';
   const previews: Preview[] = [];
-  for (const appender of appendersNamed(await inspectBlueprint(config), target)) {
+  for (const appender of appendersNamed(await inspectTopology(config), target)) {
     const { name, forwarder, options } = appender;
     const plan = renderPlanOf(appender, config);
     const trace = await compileTracer(plan);
@@ -67,7 +67,7 @@ export async function previewOf(
 
 /** The tables in the database of a table appender, whichever of them it names. */
 export async function tablesOf(config: Config, target: string): Promise<string[]> {
-  const options = appendersNamed(await inspectBlueprint(config), target)[0]?.options;
+  const options = appendersNamed(await inspectTopology(config), target)[0]?.options;
   if (options?.type !== 'table') throw new UsageError(`"${target}" is not a table appender`);
   return (await import('../appenders/table/simulation.ts')).listTables(options, config);
 }

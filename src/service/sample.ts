@@ -6,7 +6,7 @@ import type { SampleRequest } from '../pipeline/source.ts';
 import { UsageError } from '../platform/errors.ts';
 import { unknownName } from '../platform/suggest.ts';
 import { defineSource } from './components.ts';
-import { inspectBlueprint, lookingContext } from './inspect.ts';
+import { inspectTopology, lookingContext } from './inspect.ts';
 
 /** The first records of a source, framed as a run would frame them. Nothing is written. */
 export async function sampleSource(config: Config, name: string, request: SampleRequest): Promise<Records[]> {
@@ -15,6 +15,6 @@ export async function sampleSource(config: Config, name: string, request: Sample
   const stateDir = join(config.stateDir, randomUUID());
   return definition.sample(
     request,
-    lookingContext(config, { name, stateDir }, await inspectBlueprint(config)),
+    lookingContext(config, { name, stateDir }, await inspectTopology(config)),
   );
 }

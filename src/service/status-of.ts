@@ -1,5 +1,5 @@
 import type { Details, Throughput } from '../pipeline/figures.ts';
-import type { PlannedAppender, PlannedSource, PlannedTask } from './blueprint.ts';
+import type { PlannedAppender, PlannedSource, PlannedTask } from './topology.ts';
 import type { Health } from './health.ts';
 import type { AppenderStatus, ComponentStatus, FileLag, SourceStatus } from './status.ts';
 

@@ -3,32 +3,32 @@ import { systemClock } from '../platform/clock.ts';
 import { systemDisk } from '../storage/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import { Health } from './health.ts';
-import { inspectBlueprint, lookingContext } from './inspect.ts';
+import { inspectTopology, lookingContext } from './inspect.ts';
 import { appenderStatus, sourceStatus } from './status-of.ts';
 import type { FileLag, ServiceStatus, SourceStatus } from './status.ts';
 import { Tasks } from './tasks.ts';
 
 /** The status of a service that is stopped: lag as it is now, and the rest as the last run left it. */
 export async function stoppedStatus(config: Config): Promise<ServiceStatus> {
-  const blueprint = await inspectBlueprint(config);
+  const topology = await inspectTopology(config);
   const health = new Health(
     { stateDir: config.stateDir, disk: systemDisk, readOnly: true },
     systemClock,
     () => {},
   );
-  const appenders = blueprint.appenders.map((appender) => ({
+  const appenders = topology.appenders.map((appender) => ({
     appender,
     progress: appender.definition.savedProgress(appender.stateDir),
     lag: [] as FileLag[],
   }));
   const sources: SourceStatus[] = [];
-  for (const planned of blueprint.sources) {
+  for (const planned of topology.sources) {
     const { id, name, definition } = planned;
-    const trouble = (part: string, error?: unknown): void => {
+    const reportHealth = (part: string, error?: unknown): void => {
       if (error === undefined) delete health.of(id).troubles[part];
       else health.of(id).troubles[part] = describeError(error);
     };
-    const source = definition.create({ ...lookingContext(config, planned, blueprint), trouble });
+    const source = definition.create({ ...lookingContext(config, planned, topology), reportHealth });
     const reader = source.reader(() => {});
     try {
       await source.start();
@@ -37,7 +37,7 @@ export async function stoppedStatus(config: Config): Promise<ServiceStatus> {
         each.lag = [...each.lag, ...reader.lag().map((lag) => ({ source: name, ...lag }))];
       }
     } catch (error) {
-      trouble('start', error);
+      reportHealth('start', error);
     }
     sources.push(sourceStatus(planned, health, source.details?.()));
     await source.close();

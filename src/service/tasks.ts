@@ -9,8 +9,8 @@ import type { RunReport } from '../sync/report.ts';
 import { Runner } from '../sync/runner.ts';
 import { Scheduler } from '../sync/scheduler.ts';
 import type { Force, TaskContext } from '../sync/task.ts';
-import { blueprintOf, type PlannedTask } from './blueprint.ts';
-import type { Environment } from './assembly.ts';
+import { topologyOf, type PlannedTask } from './topology.ts';
+import type { Environment } from './pipeline-builder.ts';
 import { Health } from './health.ts';
 import { forwardedOf } from './inspect.ts';
 import { logFile } from './log-file.ts';
@@ -49,7 +49,7 @@ export class Tasks {
 
   async configure(config: Config): Promise<void> {
     const { disk, log, mode } = this.#environment;
-    const { tasks } = await blueprintOf(
+    const { tasks } = await topologyOf(
       { ...config, forwarders: {} },
       {
         disk,
@@ -148,9 +148,9 @@ export class Tasks {
     const { id, name, stateDir, options, definition } = planned;
     const readOnly = mode === 'looking';
     const health = new Health({ stateDir, disk, readOnly }, clock, log);
-    if (mode === 'scheduled') health.forgetTroubles(id);
+    if (mode === 'scheduled') health.forgetFailures(id);
     const context: TaskContext = {
-      ...health.voiceOf(id, `syncTasks.${name}`),
+      ...health.reporterFor(id, `syncTasks.${name}`),
       name,
       stateDir,
       disk,

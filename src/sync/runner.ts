@@ -81,7 +81,7 @@ export class Runner {
     this.#isStopped = true;
     this.#current?.abort.abort();
     await this.#turns.run(async () => {
-      await this.#task?.close().catch((error: unknown) => this.#setting.context.trouble('stop', error));
+      await this.#task?.close().catch((error: unknown) => this.#setting.context.reportHealth('stop', error));
       await this.#setting.notifier.close();
       this.#journal.close();
     });
@@ -126,7 +126,7 @@ export class Runner {
     return {
       notifier,
       metric,
-      failuresChanged: () => context.trouble('run', problem()),
+      failuresChanged: () => context.reportHealth('run', problem()),
       isNews: (key) => {
         const [now, toldAt] = [context.clock.elapsed(), this.#toldAt.get(key)];
         if (toldAt !== undefined && now - toldAt < periodMs) return false;
@@ -149,7 +149,7 @@ export class Runner {
   }
 
   async #follow(task: Task, tally: Tally): Promise<void> {
-    const { clock, trouble } = this.#setting.context;
+    const { clock, reportHealth } = this.#setting.context;
     let dueAt = clock.elapsed() + FOLLOW_PERIOD_MS;
     const alarm = new Alarm(clock, () => {
       if (clock.elapsed() >= dueAt) {
@@ -160,7 +160,7 @@ export class Runner {
     });
     alarm.ringWithin(FOLLOW_PERIOD_MS);
     // What an earlier stretch failed on is reported again if it still holds; a task that keeps throwing stays failed.
-    if (!failedAsAWhole(this.history.runs[0])) trouble('run');
+    if (!failedAsAWhole(this.history.runs[0])) reportHealth('run');
     await task.follow!(tally).finally(() => alarm.cancel());
   }
 
@@ -169,7 +169,7 @@ export class Runner {
     const { context, notifier } = this.#setting;
     const message = tally.problem();
     if (!tally.signal.aborted) {
-      context.trouble('run', message);
+      context.reportHealth('run', message);
       notifier.allRecoveredBut((key) => (key === WHOLE_TASK ? message !== undefined : tally.isFailing(key)));
       if (message !== undefined && isNews(WHOLE_TASK))
         await notifier.failed(WHOLE_TASK, { type: 'TASK_FAILED', message });
@@ -192,7 +192,7 @@ export class Runner {
   }
 
   async #remember(run: RunRecord): Promise<void> {
-    const { trouble } = this.#setting.context;
+    const { reportHealth } = this.#setting.context;
     try {
       this.#journal.record({ run });
       if (run.forced.length > 0 && run.outcome !== 'stopped') {
@@ -201,9 +201,9 @@ export class Runner {
         this.#journal.record({ forced: this.history.forced.filter(isOwed) });
         await this.#journal.sync();
       }
-      trouble('history');
+      reportHealth('history');
     } catch (error) {
-      trouble('history', `Cannot save the run's history: ${describeError(error)}`);
+      reportHealth('history', `Cannot save the run's history: ${describeError(error)}`);
     }
   }
 }

@@ -43,10 +43,10 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
         rolled += Number(name === 'rolled');
         archived += Number(name === 'archived');
       },
-      trouble: (_, error) => error && failures.push(error),
+      reportHealth: (_, error) => error && failures.push(error),
       fail: (error) => failures.push(error),
       rebuild: async () => undefined,
-      secureSources: async () => {},
+      checkpointSources: async () => {},
       committed: () => {},
       isKnown: () => true,
     });

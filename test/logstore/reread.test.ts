@@ -18,7 +18,7 @@ async function readOnce() {
     disk: systemDisk,
     stateDir: space.path('state'),
     report() {},
-    trouble() {},
+    reportHealth() {},
   };
   const source = defineLogstoreSource(config.sources.app, config).create(context);
   space.cleanUps.push(() => source.close());

@@ -153,10 +153,10 @@ test.for([
 test('a scheduled run that fails is resumed without waiting for the next', async () => {
   const [store, clock] = [new LateStore(), hastyClock(100)];
   const dueMs = clock.now() + 3_600_000;
-  const timetable = { runsAtStart: false, nextAfter: (timeMs) => (timeMs < dueMs ? dueMs : Infinity) };
+  const schedule = { runsAtStart: false, nextAfter: (timeMs) => (timeMs < dueMs ? dueMs : Infinity) };
   store.beforeAppend = () =>
     store.history.length > 1 ? Promise.resolve() : Promise.reject(new Error('lost'));
-  await startPipeline(sourceWith('abc'), [store], { timetable, clock });
+  await startPipeline(sourceWith('abc'), [store], { schedule, clock });
   clock.setTo(dueMs);
   await until(() => expect(store.staged).toBe(text('abc')));
 });

@@ -1,6 +1,6 @@
 // A source and an appender that have nothing to do with files, to hold the pipeline to its contracts.
 import { onTestFinished } from 'vitest';
-import { Feed } from '../../src/pipeline/feed.ts';
+import { SupervisedSource } from '../../src/pipeline/supervised-source.ts';
 import { Lane } from '../../src/pipeline/lane.ts';
 import { Pipeline } from '../../src/pipeline/pipeline.ts';
 import { Progress } from '../../src/pipeline/progress.ts';
@@ -54,7 +54,7 @@ export class MemorySource {
 
   reread = async (range) => this.#recordsOf(range);
   knows = (shard) => this.#shards.has(shard);
-  secure = async () => {};
+  checkpoint = async () => {};
   catchUp = async () => {};
   close = async () => {};
 
@@ -117,7 +117,7 @@ export class LateStore {
 export async function startPipeline(
   source,
   stores,
-  { layout = '%m%n', renderer, timetable, clock = hastyClock(100) }: Record<string, unknown> = {},
+  { layout = '%m%n', renderer, schedule, clock = hastyClock(100) }: Record<string, unknown> = {},
 ) {
   const troubles = [];
   const contextOf = (name) => ({
@@ -127,7 +127,7 @@ export async function startPipeline(
     baseDir: '/nowhere',
     stateDir: '/nowhere',
     report: () => {},
-    trouble: (_, error) => error && troubles.push(`${name}: ${error.message}`),
+    reportHealth: (_, error) => error && troubles.push(`${name}: ${error.message}`),
   });
   const helpers = new Helpers();
   const encoding = { layout };
@@ -139,7 +139,7 @@ export async function startPipeline(
     baseDir: '/nowhere',
   });
   const feeds = [
-    new Feed('sources/queue', source, {
+    new SupervisedSource('sources/queue', source, {
       ...contextOf('queue'),
       once: false,
       isOwnFile: () => false,
@@ -152,7 +152,7 @@ export async function startPipeline(
         definition: { encoding, target: 'memory', create },
         feeds,
         renderer: renderer ?? compiled,
-        timetable,
+        schedule,
         context: contextOf(`store ${index}`),
         once: false,
       }),

@@ -18,7 +18,7 @@ export function runnerOf(space, task, options: Record<string, unknown> = {}) {
     disk,
     clock,
     report: (name, message) => events.push({ name, message }),
-    trouble: (part, error) => (troubles[part] = error),
+    reportHealth: (part, error) => (troubles[part] = error),
   };
   const notifier = new Notifier(notifications && taskNotifications.parse(notifications), accounts, context);
   const definition = { create: () => ({ close: async () => {}, ...task }) };

@@ -9,7 +9,7 @@ import { defineHandlerAppender } from '../../delivery/handlers/definition.ts';
 import { PermanentError, TemporaryError } from '../../delivery/handlers/errors.ts';
 import type { HandlerRecord } from '../../delivery/handlers/record.ts';
 import type { AppenderContext, AppenderDefinition } from '../../pipeline/appender.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import type { ExecAppenderOptions } from './options.ts';
 import { RunningPrograms } from './running.ts';
 
@@ -50,7 +50,10 @@ async function startHandler(
   };
 }
 
-export function defineExecAppender(options: ExecAppenderOptions, { baseDir }: Setting): AppenderDefinition {
+export function defineExecAppender(
+  options: ExecAppenderOptions,
+  { baseDir }: ConfigContext,
+): AppenderDefinition {
   const program = options.command[0]!;
   return {
     ...defineHandlerAppender(options, baseDir, (context) => startHandler(options, context)),

@@ -186,7 +186,7 @@ export class FileAppender implements Appender {
 
   async #recover(): Promise<void> {
     const { session, pending, writing } = this.#ledger;
-    const { disk, report, secureSources } = this.#context;
+    const { disk, report, checkpointSources } = this.#context;
     const lostIntents =
       this.#journal.condition === 'torn' &&
       [...writing.values()].some((file) => (statOf(file.path)?.size ?? 0) > file.length);
@@ -199,7 +199,7 @@ export class FileAppender implements Appender {
     const entry = await new Recovery(this.#context, this.#ledger, this.#outputs, trustsWrites).run(
       this.#settings.writesLines,
     );
-    await secureSources();
+    await checkpointSources();
     await this.#syncOutputs();
     this.#journal.record(entry);
     this.#settings.memory.syncFailed = false;
@@ -255,7 +255,7 @@ export class FileAppender implements Appender {
     const intents = this.#ledger.pending.slice(0, this.#performed);
     if (intents.length === 0) return;
     this.#unsyncedBytes = 0;
-    const results = await Promise.allSettled([this.#context.secureSources(), this.#syncOutputs()]);
+    const results = await Promise.allSettled([this.#context.checkpointSources(), this.#syncOutputs()]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     this.#journal.record({ checkpoint: intents.length });
     this.#performed -= intents.length;

@@ -1,6 +1,6 @@
 import { join, relative, resolve } from 'node:path';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import { FileAppender } from './file-appender.ts';
 import { marksOf } from './ledger.ts';
@@ -37,7 +37,7 @@ function outputTest(naming: Naming): (realPath: string) => boolean {
 
 export function defineFileAppender(
   options: FileAppenderOptions,
-  { baseDir, timeZone }: Setting,
+  { baseDir, timeZone }: ConfigContext,
 ): AppenderDefinition {
   const settings = settingsOf(options, baseDir, timeZone);
   const { naming, triggers } = settings;
@@ -51,9 +51,9 @@ export function defineFileAppender(
     target: resolve(baseDir, options.fileName ?? options.filePattern ?? ''),
     owns: outputTest(naming),
     create: (context) => new FileAppender(settings, context),
-    async check(checkup, { stateDir, clock }) {
+    async check(checkReport, { stateDir, clock }) {
       const { explain } = await import('./explain.ts');
-      explain(settings, clock.now()).forEach(checkup.explain);
+      explain(settings, clock.now()).forEach(checkReport.explain);
       refuseToDeleteStrangers(settings, readLedger(settings, stateDir));
     },
     savedProgress(stateDir) {

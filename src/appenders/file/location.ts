@@ -46,7 +46,8 @@ export function relocate(settings: Settings, ledger: Ledger): Location {
   const before = ledger.location ?? { id: newOutputId(), baseDir: formatOneBaseDir(settings, ledger), paths };
   const oldFolder = resolve(before.baseDir, before.paths.hidden);
   const foundId = readOutputId(outputFolder);
-  if (oldFolder === outputFolder) return (ledger.location = { ...before, id: foundId ?? before.id, baseDir, paths });
+  if (oldFolder === outputFolder)
+    return (ledger.location = { ...before, id: foundId ?? before.id, baseDir, paths });
 
   const hasComeAlong = foundId === before.id;
   const after = hasComeAlong ? paths : before.paths;
@@ -79,7 +80,12 @@ export function readLedger(settings: Settings, stateDir: string): Ledger {
 }
 
 /** Call this before each write into the hidden folder, because an operator can ship it away at any time. */
-export function ensureOutputFolder(disk: Disk, settings: Settings, ledger: Ledger, permissions: Permissions): void {
+export function ensureOutputFolder(
+  disk: Disk,
+  settings: Settings,
+  ledger: Ledger,
+  permissions: Permissions,
+): void {
   createOutputFolder(disk, settings.outputFolder, ledger.location!.id, permissions);
 }
 

@@ -48,7 +48,10 @@ export function settingsOf(
   return {
     options,
     baseDir,
-    outputFolder: outputFolderPath(root, relative(root, resolve(baseDir, options.fileName ?? options.filePattern!))),
+    outputFolder: outputFolderPath(
+      root,
+      relative(root, resolve(baseDir, options.fileName ?? options.filePattern!)),
+    ),
     naming,
     triggers: {
       maxBytes: options.sizeTrigger ?? Infinity,

@@ -2,7 +2,7 @@ import type { RecordHandler } from '../../delivery/handlers/dispatcher.ts';
 import { defineHandlerAppender } from '../../delivery/handlers/definition.ts';
 import { failureKindOf } from '../../delivery/handlers/errors.ts';
 import type { AppenderContext, AppenderDefinition } from '../../pipeline/appender.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { loadFunction, moduleFile } from '../../platform/user-module.ts';
 import type { CreateAppenderPlugin } from './contract.ts';
 import type { ModuleAppenderOptions } from './options.ts';
@@ -41,7 +41,7 @@ async function startPlugin(
 
 export function defineModuleAppender(
   options: ModuleAppenderOptions,
-  { baseDir }: Setting,
+  { baseDir }: ConfigContext,
 ): AppenderDefinition {
   return {
     ...defineHandlerAppender(options, baseDir, (context) => startPlugin(options, context)),

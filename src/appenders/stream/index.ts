@@ -3,7 +3,7 @@ import { Bus } from '../../remote/jetstream/bus.ts';
 import { connectionOptions } from '../../remote/jetstream/connect.ts';
 import { describeRetention, describeStream } from '../../remote/jetstream/describe.ts';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { peek } from '../../storage/journal.ts';
 import { counted } from '../../platform/units.ts';
 import { Ledger } from './ledger.ts';
@@ -11,7 +11,10 @@ import type { StreamAppenderOptions } from './options.ts';
 import { DEFAULT_MAX_AGE_MS, DEFAULT_PARTITIONS, requireSuitable, unusedOptions } from './set-up.ts';
 import { type Link, StreamAppender } from './stream-appender.ts';
 
-export function defineStreamAppender(options: StreamAppenderOptions, setting: Setting): AppenderDefinition {
+export function defineStreamAppender(
+  options: StreamAppenderOptions,
+  setting: ConfigContext,
+): AppenderDefinition {
   const { stream, partitions = DEFAULT_PARTITIONS, maxAge = DEFAULT_MAX_AGE_MS, maxSize = 0 } = options;
   const account = accountOf(setting.accounts, options.account, 'nats');
   const link: Link = { account, patience: 1 };

@@ -109,7 +109,7 @@ export class Sender {
 
   /** Waits while the stream is full. Starting afresh would spend each bit of new room on the same leading parts. */
   async #withRoom<T>(bytes: number, publish: () => Promise<T>): Promise<T> {
-    const { trouble, clock } = this.#context;
+    const { reportHealth, clock } = this.#context;
     const giveUpAt = clock.elapsed() + LONGEST_ROOM_WAIT_MS;
     for (;;) {
       try {
@@ -118,7 +118,7 @@ export class Sender {
         if (!isFull(cause) || clock.elapsed() >= giveUpAt) throw cause;
         const advice =
           'Records wait in their sources until it has room: raise its limit, or lower its maximum age';
-        trouble('room', new Error(`The stream ${this.#stream} is full. ${advice}`, { cause }));
+        reportHealth('room', new Error(`The stream ${this.#stream} is full. ${advice}`, { cause }));
       }
       // A cluster replicates a message before it refuses it, so asking is much cheaper than trying.
       do await sleep(clock, ROOM_WAIT_MS);

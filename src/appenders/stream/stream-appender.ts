@@ -149,7 +149,7 @@ export class StreamAppender implements Appender {
     const partitions = [...loads].filter(([, { bytes }]) => bytes > 0).map(([partition]) => partition);
     const id = `${ledger.rounds + 1}-${randomBytes(6).toString('hex')}`;
     journal.record({ begin: { id, partitions, horizon: this.#horizon } });
-    await Promise.all([this.#commit(), this.#context.secureSources()]);
+    await Promise.all([this.#commit(), this.#context.checkpointSources()]);
 
     const heads: [number, Head][] = [];
     const startedAt = performance.now();
@@ -164,7 +164,7 @@ export class StreamAppender implements Appender {
     ledger.progress.sweep(this.#context.isKnown);
     this.#unsynced.advance(marks);
     this.#commitAlarm.ringWithin(COMMIT_MS);
-    this.#context.trouble('room');
+    this.#context.reportHealth('room');
   }
 
   async #commit(): Promise<void> {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
-import type { Checkup, Details, Setting } from '../../pipeline/component.ts';
+import type { CheckReport, Details, ConfigContext } from '../../pipeline/component.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import { formatDuration } from '../../platform/units.ts';
 import type { Table } from './catalog.ts';
@@ -16,7 +16,10 @@ import { savedLedger } from './writing/ledger.ts';
 
 const LONGEST_GATHER_MS = 250;
 
-export function defineTableAppender(options: TableAppenderOptions, setting: Setting): AppenderDefinition {
+export function defineTableAppender(
+  options: TableAppenderOptions,
+  setting: ConfigContext,
+): AppenderDefinition {
   const [name, warehouse] = [tableNameOf(options), warehouseOf(options, setting)];
   const isLocal = options.account === undefined;
   const folder = isLocal ? realPathOf(join(warehouse, `${options.database}.db`, options.table)) : undefined;
@@ -34,15 +37,15 @@ export function defineTableAppender(options: TableAppenderOptions, setting: Sett
     encoding: { layout: { format: 'json' }, columns: columnChoiceOf(options) },
     gatherMs: Math.min(options.flushInterval / 10, LONGEST_GATHER_MS),
     owns: (path) => folder !== undefined && path.startsWith(`${folder}/`),
-    async check(checkup, context) {
-      explain(checkup, options, warehouse, context.stateDir);
+    async check(checkReport, context) {
+      explain(checkReport, options, warehouse, context.stateDir);
       refuseUnsupported(definitionFor([], options), name);
       retentionOf(options.tableOptions);
       await usingCatalog(openCatalog(options, setting, context), async (catalog) => {
         if (!isLocal) return;
         const table = await findUsableTable(catalog, options);
-        checkup.explain(stateOf(table));
-        if (table) compareWithTable(table.schema, options).forEach(checkup.warn);
+        checkReport.explain(stateOf(table));
+        if (table) compareWithTable(table.schema, options).forEach(checkReport.warn);
       });
     },
     connect: (context) =>
@@ -63,7 +66,12 @@ export function defineTableAppender(options: TableAppenderOptions, setting: Sett
   };
 }
 
-function explain(checkup: Checkup, options: TableAppenderOptions, warehouse: string, stateDir: string): void {
+function explain(
+  checkReport: CheckReport,
+  options: TableAppenderOptions,
+  warehouse: string,
+  stateDir: string,
+): void {
   const { flushInterval, failoverThreshold, failoverWindow } = options;
   const { workers, concurrency } = sizingOf(options);
   for (const sentence of [
@@ -72,7 +80,7 @@ function explain(checkup: Checkup, options: TableAppenderOptions, warehouse: str
     `It has up to ${workers} ${workers === 1 ? 'worker' : 'workers'}, with a concurrency of ${concurrency}.`,
     `After ${failoverThreshold + 1} failures within ${formatDuration(failoverWindow)}, it stays failed until a reload.`,
   ])
-    checkup.explain(sentence);
+    checkReport.explain(sentence);
 }
 
 function detailsOf(stateDir: string): Details {

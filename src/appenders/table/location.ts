@@ -1,7 +1,7 @@
 // Where a table is.
 import { resolve } from 'node:path';
 import { accountOf } from '../../remote/accounts/accounts.ts';
-import type { ComponentContext, Setting } from '../../pipeline/component.ts';
+import type { ComponentContext, ConfigContext } from '../../pipeline/component.ts';
 import { Refusal, UsageError } from '../../platform/errors.ts';
 import { suggestion } from '../../platform/suggest.ts';
 import type { Catalog, Table } from './catalog.ts';
@@ -18,7 +18,7 @@ export function tableNameOf({ database, table }: TableAppenderOptions): string {
 
 export function warehouseOf(
   { warehouse, account }: TableAppenderOptions,
-  { baseDir, accounts }: Setting,
+  { baseDir, accounts }: ConfigContext,
 ): string {
   if (account === undefined) return resolve(baseDir, warehouse!);
   const found = accountOf(accounts, account, 's3', 'oss', 'catalog');
@@ -35,7 +35,7 @@ export function warehouseOf(
 /** It uses no network yet. */
 export async function openCatalog(
   options: TableAppenderOptions,
-  setting: Setting,
+  setting: ConfigContext,
   { disk, clock }: Means,
 ): Promise<Catalog> {
   const warehouse = warehouseOf(options, setting);

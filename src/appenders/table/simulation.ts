@@ -1,6 +1,6 @@
 // What a run would make of some records. It reads the table, and writes nothing.
 import type { ColumnBlock } from '../../layout/columns.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { systemClock } from '../../platform/clock.ts';
 import { systemDisk } from '../../storage/disk.ts';
 import type { TableDefinition } from './catalog.ts';
@@ -48,7 +48,7 @@ const MEANS = { disk: systemDisk, clock: systemClock };
 /** `chosen` are the sample's output fields, and `all` the same records with every field. */
 export async function simulate(
   options: TableAppenderOptions,
-  setting: Setting,
+  setting: ConfigContext,
   { chosen, all }: Record<'chosen' | 'all', readonly ColumnBlock[]>,
 ): Promise<Simulation> {
   const table = await usingCatalog(openCatalog(options, setting, MEANS), (catalog) =>
@@ -100,7 +100,7 @@ function grown(
   return { ...schema, fields: [...fields, ...added.map((column) => ({ id: -1, ...column }))] };
 }
 
-export function listTables(options: TableAppenderOptions, setting: Setting): Promise<string[]> {
+export function listTables(options: TableAppenderOptions, setting: ConfigContext): Promise<string[]> {
   return usingCatalog(openCatalog(options, setting, MEANS), (catalog) =>
     catalog.listTables(options.database),
   );

@@ -138,7 +138,7 @@ export class Dispatcher {
   }
 
   async #file(pending: PendingRecord, error: unknown): Promise<void> {
-    const { report, trouble, once, name } = this.#context;
+    const { report, reportHealth, once, name } = this.#context;
     const kind = failureKindOf(error)!;
     const reason = describeError(error).slice(0, MAX_REASON_LENGTH);
     const path = await this.#folders.keep(pending, kind, reason);
@@ -151,6 +151,6 @@ export class Dispatcher {
       );
     // Nobody watches such a run, so its exit code must tell.
     if (once && this.#failures++ === 0)
-      trouble('records', new Error('Some records failed, and are in the error folders'));
+      reportHealth('records', new Error('Some records failed, and are in the error folders'));
   }
 }

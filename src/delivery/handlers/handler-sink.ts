@@ -113,7 +113,7 @@ export class HandlerSink implements Sink {
 
   /** A handler that fails everything must not turn a whole source into files. False means that it takes no more in this run. */
   async #hasRoom(): Promise<boolean> {
-    const { stopping, once, trouble, name } = this.#context;
+    const { stopping, once, reportHealth, name } = this.#context;
     const { counts, paths } = this.#folders;
     const fullKind = (): (typeof KINDS)[number] | undefined =>
       KINDS.find((kind) => counts[kind] >= this.#options.maxFailedRecords);
@@ -124,13 +124,13 @@ export class HandlerSink implements Sink {
         kind === 'permanent'
           ? `fix the program or plug-in and run \`skidway replay ${name}\``
           : 'fix the program or plug-in';
-      trouble(
+      reportHealth(
         'folders',
         new Error(`New records wait, since ${paths[kind]} is full: ${advice}, or raise maxFailedRecords`),
       );
       if (once) return false;
     }
-    trouble('folders');
+    reportHealth('folders');
     return !stopping.aborted;
   }
 }

@@ -88,6 +88,6 @@ export class RetryScheduler {
       if (pending) await dispatcher.retry(pending);
       this.progressed.notify();
     });
-    this.#context.trouble('retry', damage);
+    this.#context.reportHealth('retry', damage);
   }
 }

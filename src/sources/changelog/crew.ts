@@ -54,7 +54,8 @@ export class Crew {
     this.#searches.push(loop);
     while (!loop.isOver) {
       const logs = await logsAt(address, options, client).catch((cause: unknown) => {
-        if (!loop.isOver) context.trouble(key, new Error(`Cannot list the change logs at ${key}`, { cause }));
+        if (!loop.isOver)
+          context.reportHealth(key, new Error(`Cannot list the change logs at ${key}`, { cause }));
       });
       if (logs && !loop.isOver) this.#note(address, logs);
       if (context.once || !isListing(key)) return;
@@ -68,7 +69,10 @@ export class Crew {
     const [store, key] = [this.#store, keyOf(address)];
     const isList = isListing(key);
     if (isList)
-      context.trouble(key, logs.length > 0 ? undefined : new Error(`${key} lists no change log to follow`));
+      context.reportHealth(
+        key,
+        logs.length > 0 ? undefined : new Error(`${key} lists no change log to follow`),
+      );
     // The listing's own place says that it has been seen: logs that join it later are read whole.
     if (!store.places.has(key) && options.startAt === 'end')
       for (const log of logs) if (!store.places.has(log.key)) store.move(log.key, { stage: 'end' });
@@ -85,7 +89,7 @@ export class Crew {
       if (wanted.has(key)) continue;
       follower.stop();
       this.#followers.delete(key);
-      context.trouble(key);
+      context.reportHealth(key);
       context.report('partitions-changed', `${follower.log.name} is no longer listed. Its place is kept.`);
     }
     for (const [key, log] of wanted) {

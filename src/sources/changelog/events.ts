@@ -39,10 +39,10 @@ export class EventStream {
     for (let failures = 0; !this.#loop.isOver;) {
       const body = await this.#connect().catch((cause: unknown) => {
         const message = `Cannot get server-sent events from ${this.#origin}, so its logs are polled`;
-        if (!this.#loop.isOver) context.trouble(part, new Error(message, { cause }));
+        if (!this.#loop.isOver) context.reportHealth(part, new Error(message, { cause }));
       });
       if (body) {
-        context.trouble(part);
+        context.reportHealth(part);
         failures = 0;
         if ((await this.#listen(body)) === 'silent') continue;
       }

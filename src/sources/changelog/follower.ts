@@ -65,15 +65,15 @@ export class Follower {
   }
 
   async #poll(): Promise<boolean> {
-    const { trouble } = this.#around.context;
+    const { reportHealth } = this.#around.context;
     const { key } = this.log;
     this.#hasNews = false;
     try {
       await this.#read();
-      if (!this.#loop.isOver) trouble(key);
+      if (!this.#loop.isOver) reportHealth(key);
       return true;
     } catch (cause) {
-      if (!this.#loop.isOver) trouble(key, new Error(`Cannot read ${key}`, { cause }));
+      if (!this.#loop.isOver) reportHealth(key, new Error(`Cannot read ${key}`, { cause }));
       return false;
     }
   }
@@ -88,7 +88,7 @@ export class Follower {
       if (this.#loop.isOver) return;
       this.#place = step.place;
       take(this.log, step);
-      context.trouble(this.log.key);
+      context.reportHealth(this.log.key);
       if ((hasChanges && !drains) || !(await room(this.#loop))) return;
     }
   }

@@ -1,6 +1,6 @@
 import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import type { Records } from '../../pipeline/batch.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';
 import { inParallel } from '../../platform/async.ts';
 import { formatDuration } from '../../platform/units.ts';
@@ -31,7 +31,7 @@ const failingAs =
 
 export function defineChangelogSource(
   options: ChangelogSourceOptions,
-  { baseDir }: Setting,
+  { baseDir }: ConfigContext,
 ): SourceDefinition {
   const addresses = addressesOf(options);
   const keys = addresses.map(keyOf);

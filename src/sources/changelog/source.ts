@@ -80,7 +80,7 @@ export class ChangelogSource implements Source {
   }
 
   /** Nothing is handed on before it is durable. */
-  async secure(): Promise<void> {}
+  async checkpoint(): Promise<void> {}
 
   /** What is not fetched yet stays on the server. */
   async catchUp(): Promise<void> {
@@ -119,16 +119,19 @@ export class ChangelogSource implements Source {
   }
 
   async #room(store: Store, loop: BackgroundLoop): Promise<boolean> {
-    const { trouble, once } = this.#context;
+    const { reportHealth, once } = this.#context;
     const { maxSpoolSize } = this.#options;
     for (; !loop.isOver && !store.isClosed; await this.#changed.wait()) {
       if (this.#readers.owedBytes + store.unsavedBytes < maxSpoolSize) {
-        trouble('room');
+        reportHealth('room');
         if (store.unsavedBytes < MOST_UNSAVED_BYTES) return true;
         continue;
       }
       const waiting = `${formatSize(maxSpoolSize)} of changes wait for an appender that is behind or switched off`;
-      trouble('room', new Error(`Fetching has paused: ${waiting}. Mend or remove it, or raise maxSpoolSize`));
+      reportHealth(
+        'room',
+        new Error(`Fetching has paused: ${waiting}. Mend or remove it, or raise maxSpoolSize`),
+      );
       // The appender may have given up, and then there is nothing to wait for.
       if (once) break;
     }

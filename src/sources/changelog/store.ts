@@ -111,20 +111,20 @@ export class Store {
       if (this.#hasMoved) this.#journal.compact();
       this.#hasMoved = false;
     } catch (error) {
-      this.#context.trouble('stop', error);
+      this.#context.reportHealth('stop', error);
     }
   }
 
   async #saveAll(): Promise<void> {
-    const { trouble, once } = this.#context;
+    const { reportHealth, once } = this.#context;
     for (let failures = 0; this.#unsaved.length > 0 || failures > 0; this.#onChange()) {
       try {
         await this.#save();
         failures = 0;
-        trouble('spool');
+        reportHealth('spool');
         if (this.#unsaved.length > 0) await sleep(GATHER_MS);
       } catch (cause) {
-        trouble('spool', new Error('Cannot save the change log in the state folder', { cause }));
+        reportHealth('spool', new Error('Cannot save the change log in the state folder', { cause }));
         if (once) this.#loop.end();
         if (this.isClosed) break;
         await this.#loop.pause(backOffMs(++failures));

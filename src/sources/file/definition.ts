@@ -13,7 +13,7 @@ export function defineFileSource(options: FileSourceOptions): SourceDefinition {
       const source = new FileSource(options, {
         ...context,
         report: (_, message) => warn(message),
-        trouble: (_, error) => error !== undefined && warn(describeError(error)),
+        reportHealth: (_, error) => error !== undefined && warn(describeError(error)),
       });
       const reader = source.reader(() => {});
       await source.start();

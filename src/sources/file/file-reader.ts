@@ -229,7 +229,7 @@ export class FileReader implements Reader {
         block,
         early,
       );
-      this.#context.trouble(log.path);
+      this.#context.reportHealth(log.path);
       return outcome;
     } catch (cause) {
       if (cause instanceof Moved) {
@@ -239,7 +239,7 @@ export class FileReader implements Reader {
       }
       // A rotated file that was read to its end may well be closed to us since.
       if (isRotated(log) && position >= lengthOf(log)) return {};
-      this.#context.trouble(log.path, new Error(`Cannot read ${log.path}`, { cause }));
+      this.#context.reportHealth(log.path, new Error(`Cannot read ${log.path}`, { cause }));
       this.#pause(log, { ms: RETRY_MS, isBrief: true }, false);
       return {};
     }

@@ -86,7 +86,7 @@ export class FileSource implements Source {
     journal.record({ bootId: this.#context.disk.bootId });
     await this.#scans.run();
     // What existed at the first start cannot be worked out again after a power failure.
-    await (this.#options.startAt === 'end' ? this.secure() : journal.sync());
+    await (this.#options.startAt === 'end' ? this.checkpoint() : journal.sync());
     if (this.#context.once && catalog.logs.size === 0 && this.#watched.size === 0) {
       this.#context.report('left-out', `No file matches ${this.#options.paths.join(', ')}.`);
     }
@@ -124,7 +124,7 @@ export class FileSource implements Source {
     return this.#files.catalog.logs.has(partition);
   }
 
-  secure(): Promise<void> {
+  checkpoint(): Promise<void> {
     return this.#securing.run();
   }
 
@@ -139,7 +139,7 @@ export class FileSource implements Source {
     this.#watcher.close();
     for (const reader of this.#readers) reader.close();
     try {
-      await this.secure();
+      await this.checkpoint();
       this.#files.journal.compact();
     } finally {
       this.#files.close();
@@ -162,7 +162,7 @@ export class FileSource implements Source {
   #scanInBackground(): void {
     this.#scans.run().catch((error: unknown) => {
       this.#isSettled = true;
-      this.#context.trouble('scan', error);
+      this.#context.reportHealth('scan', error);
       if (!this.#isClosed) this.#alarm.ringWithin(backOffMs(++this.#failures));
     });
   }
@@ -193,7 +193,7 @@ export class FileSource implements Source {
     this.#watch(survey, watches);
 
     this.#failures = 0;
-    this.#context.trouble('scan', survey.problems[0]);
+    this.#context.reportHealth('scan', survey.problems[0]);
     this.#isSettled = scan.isSettled;
     this.#lastNames = scan.isSettled ? survey.matched : survey.names;
     if (watches && scan.isRestful) this.#restful = survey;

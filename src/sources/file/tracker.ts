@@ -99,7 +99,7 @@ export class Tracker {
     if (likeness !== 'same') return likeness;
     if (log.inflated !== undefined && file.size !== log.size) await this.#move(scan, log, candidate);
     if (file.path !== log.path) {
-      this.#context.trouble(log.path);
+      this.#context.reportHealth(log.path);
       this.#files.journal.record({ log: { ...log, path: file.path } });
     }
     this.#files.see(log, file);
@@ -159,7 +159,7 @@ export class Tracker {
   async #move(scan: Scan, log: Log, home: Candidate): Promise<void> {
     const { proof, length } = await home.extent();
     const { path } = home.file;
-    this.#context.trouble(log.path);
+    this.#context.reportHealth(log.path);
     const isFamily = path === log.name || isBeside(path, log.name) || home.file.via !== 'paths';
     if (length < lengthOf(log))
       this.#reportUnread(log, length, `was copied to ${path} and emptied, and the copy lacks`);
@@ -206,7 +206,7 @@ export class Tracker {
     );
     this.#files.journal.record({ log: { ...log, gone: true } });
     this.#files.handles.close(log);
-    this.#context.trouble(log.path);
+    this.#context.reportHealth(log.path);
     this.#audience.notify(log);
   }
 

@@ -1,6 +1,6 @@
 import { accountOf } from '../../remote/accounts/accounts.ts';
 import { readKeyFile } from '../../remote/accounts/key-file.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { readSample } from '../../pipeline/sample.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';
 import { formatDuration } from '../../platform/units.ts';
@@ -9,7 +9,10 @@ import type { LogstoreSourceOptions } from './options.ts';
 import { Project } from './project.ts';
 import { LogstoreSource } from './source.ts';
 
-export function defineLogstoreSource(options: LogstoreSourceOptions, setting: Setting): SourceDefinition {
+export function defineLogstoreSource(
+  options: LogstoreSourceOptions,
+  setting: ConfigContext,
+): SourceDefinition {
   const account = accountOf(setting.accounts, options.account, 'sls');
   const { logstore, startAt, pollInterval } = options;
   return {
@@ -47,7 +50,10 @@ export function defineLogstoreSource(options: LogstoreSourceOptions, setting: Se
         // From the end, there would be nothing to show.
         { ...options, startAt: fromMs ?? (startAt === 'end' ? 'beginning' : startAt) },
         account,
-        { ...context, trouble: (part, error) => (error ? troubles.set(part, error) : troubles.delete(part)) },
+        {
+          ...context,
+          reportHealth: (part, error) => (error ? troubles.set(part, error) : troubles.delete(part)),
+        },
       );
       const samples = await readSample(source, count);
       for (const error of troubles.values()) throw error;

@@ -22,20 +22,20 @@ export class Patience {
 
   /** Returns how long to wait before the next try. */
   fail(what: string, cause: unknown): number {
-    const { once, readOnly, trouble } = this.#context;
+    const { once, readOnly, reportHealth } = this.#context;
     const isPassing = cause instanceof SlsError && cause.isPassing;
     this.#failures += 1;
     // Somebody is waiting for the answer of a command that only looks.
     const mostFailures = readOnly ? 3 : MOST_FAILURES_ONCE;
     this.hasGivenUp = once && (this.#failures >= mostFailures || (!isPassing && this.#failures > 1));
     if (!isPassing || this.hasGivenUp || this.#failures >= QUIET_FAILURES)
-      trouble(this.#part, new Error(what, { cause }));
+      reportHealth(this.#part, new Error(what, { cause }));
     // Shards that met a quota together should not come back together.
     return backOffMs(this.#failures) * (0.75 + Math.random() / 2);
   }
 
   succeed(): void {
-    if (this.#failures > 0) this.#context.trouble(this.#part);
+    if (this.#failures > 0) this.#context.reportHealth(this.#part);
     this.#failures = 0;
   }
 }

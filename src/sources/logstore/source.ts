@@ -55,13 +55,13 @@ export class LogstoreSource implements Source {
   }
 
   async start(): Promise<void> {
-    const { clock, readOnly, trouble } = this.#context;
+    const { clock, readOnly, reportHealth } = this.#context;
     this.#shards.watch();
     if (!readOnly) return within(clock, STARTING_MS, this.#polled.wait());
     const looking = this.#polled.until(() => this.#shards.isSettled).then(() => this.#shards.weigh());
     await within(clock, LOOKING_MS, looking);
     if (!this.#shards.isSettled)
-      trouble('shards', new Error(`No answer from ${this.#logstore.project.host}`));
+      reportHealth('shards', new Error(`No answer from ${this.#logstore.project.host}`));
   }
 
   async reread({ partition, from, to }: Range): Promise<Records | undefined> {
@@ -94,7 +94,7 @@ export class LogstoreSource implements Source {
   }
 
   /** Whatever has been read is with the service, and a position means the same to it for ever. */
-  async secure(): Promise<void> {}
+  async checkpoint(): Promise<void> {}
 
   async catchUp(): Promise<void> {
     for (const reader of this.#readers) reader.stop();

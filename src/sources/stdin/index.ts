@@ -79,7 +79,7 @@ export class StdinSource implements Source {
     return this.#spool.find(partition) !== undefined;
   }
 
-  secure(): Promise<void> {
+  checkpoint(): Promise<void> {
     return this.#syncs.run();
   }
 
@@ -97,7 +97,7 @@ export class StdinSource implements Source {
     this.#detach();
     this.#readers.discard();
     if (this.#input) leftOpen.set(this.#input, this.#spool.finish());
-    if (!this.#context.readOnly) await this.secure();
+    if (!this.#context.readOnly) await this.checkpoint();
   }
 
   #detach(): void {
@@ -110,14 +110,20 @@ export class StdinSource implements Source {
     this.#chunks += 1;
     try {
       while (rest.length > 0) rest = this.#spool.append(rest);
-      this.#context.trouble('spool');
+      this.#context.reportHealth('spool');
     } catch (cause) {
-      this.#context.trouble('spool', new Error('Cannot save standard input in the state folder', { cause }));
+      this.#context.reportHealth(
+        'spool',
+        new Error('Cannot save standard input in the state folder', { cause }),
+      );
     }
     const isFull = this.#spool.bytes > MOST_SPOOLED_BYTES;
     if (isFull && this.#context.hasAbsentReaders) {
       const waiting = `${formatSize(MOST_SPOOLED_BYTES)} wait for an appender that is switched off`;
-      this.#context.trouble('room', new Error(`Reading has paused: ${waiting}. Switch it on, or remove it`));
+      this.#context.reportHealth(
+        'room',
+        new Error(`Reading has paused: ${waiting}. Switch it on, or remove it`),
+      );
     }
     if (rest.length > 0 || isFull) {
       this.#input?.pause().unshift(rest);
@@ -133,7 +139,7 @@ export class StdinSource implements Source {
   };
 
   readonly #onError = (cause: Error): void => {
-    this.#context.trouble('input', new Error('Cannot read standard input', { cause }));
+    this.#context.reportHealth('input', new Error('Cannot read standard input', { cause }));
     this.#onEnd();
   };
 

@@ -102,13 +102,13 @@ export class Fetcher {
       try {
         await this.#step();
         this.#failures = 0;
-        context.trouble(this.track.filter);
+        context.reportHealth(this.track.filter);
       } catch (error) {
         this.#dropCursor();
         if (this.#state === 'closed') break;
         if (++this.#failures > QUIET_FAILURES) {
           const where = `${this.track.filter} of the stream ${watch.stream}`;
-          context.trouble(this.track.filter, failure(`Cannot read ${where}`, error));
+          context.reportHealth(this.track.filter, failure(`Cannot read ${where}`, error));
         }
         this.#enter(context.once && this.#failures >= MOST_FAILURES_ONCE ? 'done' : 'waiting');
         await this.#pause(backOffMs(this.#failures - 1) / 2);

@@ -2,7 +2,7 @@ import { accountOf } from '../../remote/accounts/accounts.ts';
 import { Bus } from '../../remote/jetstream/bus.ts';
 import { connectionOptions } from '../../remote/jetstream/connect.ts';
 import { describeStream } from '../../remote/jetstream/describe.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';
 import { formatDuration } from '../../platform/units.ts';
 import type { StreamSourceOptions } from './options.ts';
@@ -10,7 +10,7 @@ import { sampleStream } from './sample.ts';
 import { DEFAULT_LEASE_MS, StreamSource } from './stream-source.ts';
 import { requireStream } from './watch.ts';
 
-export function defineStreamSource(options: StreamSourceOptions, setting: Setting): SourceDefinition {
+export function defineStreamSource(options: StreamSourceOptions, setting: ConfigContext): SourceDefinition {
   const { stream, group, lease = DEFAULT_LEASE_MS } = options;
   const account = accountOf(setting.accounts, options.account, 'nats');
   return {

@@ -64,10 +64,10 @@ export class StreamSource implements Source {
       this.#supply = { ...parts, endSeq: watch.info.state.last_seq };
     } catch (error) {
       if (!this.#context.readOnly) throw explained(error);
-      return this.#context.trouble('start', explained(error));
+      return this.#context.reportHealth('start', explained(error));
     }
     for (const reader of this.#readers) reader.attach(this.#supply);
-    if (this.#context.readOnly) return this.#context.trouble('start');
+    if (this.#context.readOnly) return this.#context.reportHealth('start');
     this.#alarm.ringWithin(this.#supply.share.tendMs);
     void this.#followChanges(this.#supply.watch);
   }
@@ -99,7 +99,7 @@ export class StreamSource implements Source {
     return parseTrack(partition).epoch === this.#memory.epoch;
   }
 
-  async secure(): Promise<void> {
+  async checkpoint(): Promise<void> {
     await this.#journal?.sync();
   }
 
@@ -181,16 +181,16 @@ export class StreamSource implements Source {
 
   async #tend(): Promise<void> {
     const { watch, share } = this.#supply!;
-    const { clock, trouble, once } = this.#context;
+    const { clock, reportHealth, once } = this.#context;
     const startedAt = clock.elapsed();
     if (this.#isClosed) return;
     try {
       await watch.refresh();
       await share.tend();
       this.#failures = 0;
-      trouble('stream');
+      reportHealth('stream');
     } catch (error) {
-      trouble('stream', explained(error));
+      reportHealth('stream', explained(error));
       // A run that is still waiting to learn its share would never end.
       if (once && ++this.#failures >= MOST_FAILURES_ONCE) await share.windDown();
       watch.changed.notify();

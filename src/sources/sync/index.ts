@@ -1,11 +1,11 @@
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { readSample } from '../../pipeline/sample.ts';
 import type { SourceDefinition } from '../../pipeline/source.ts';
 import { UsageError } from '../../platform/errors.ts';
 import type { SyncSourceOptions } from './options.ts';
 import { SyncSource } from './source.ts';
 
-export function defineSyncSource(options: SyncSourceOptions, _setting: Setting): SourceDefinition {
+export function defineSyncSource(options: SyncSourceOptions, _setting: ConfigContext): SourceDefinition {
   return {
     target: options.task,
     create: (context) => new SyncSource(options, context),

@@ -150,7 +150,7 @@ export class SyncReader implements Reader {
       shelf.refresh();
       if (shelf.log(log.id)?.copy !== log.copy) return undefined;
       this.#troubled.add(log.id);
-      this.#context.trouble(log.id, new Error(`Cannot read ${path}`, { cause }));
+      this.#context.reportHealth(log.id, new Error(`Cannot read ${path}`, { cause }));
       cut = { waitMs: RETRY_MS };
     }
     if ('waitMs' in cut) return this.#waitFor(familyOf(log.copy), cut.waitMs);
@@ -165,7 +165,7 @@ export class SyncReader implements Reader {
   }
 
   #forgive(id: string): void {
-    if (this.#troubled.delete(id)) this.#context.trouble(id);
+    if (this.#troubled.delete(id)) this.#context.reportHealth(id);
   }
 
   #passTo(shelf: Shelf, log: Log, to: number): Batch {

@@ -50,9 +50,9 @@ export class Shelf {
     this.#channel.onmessage = (event) => {
       try {
         this.#hear((event as { data: Entry[] }).data);
-        context.trouble('record');
+        context.reportHealth('record');
       } catch (cause) {
-        context.trouble('record', new Error(`Cannot read the record of the task ${task}`, { cause }));
+        context.reportHealth('record', new Error(`Cannot read the record of the task ${task}`, { cause }));
       }
     };
   }

@@ -64,7 +64,7 @@ export class SyncSource implements Source {
   }
 
   /** The task syncs its copies and its record before the source hears of them. */
-  async secure(): Promise<void> {}
+  async checkpoint(): Promise<void> {}
 
   async catchUp(): Promise<void> {
     this.#shelf?.refresh();

@@ -1,4 +1,4 @@
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Problem } from '../../platform/problems.ts';
 import { checkPattern } from '../../transports/filter.ts';
@@ -38,7 +38,7 @@ function checkOptions(
 /** Runs as the configuration is loaded, on all tasks of this type. A problem's path starts at its task's name. */
 export async function completeCollectionTasks(
   tasks: Record<string, CollectionTaskOptions>,
-  { accounts }: Setting,
+  { accounts }: ConfigContext,
 ): Promise<{ tasks: Record<string, CollectionTaskOptions>; problems: Problem[] }> {
   const problems: Problem[] = [];
   const claims: { name: string; address: string }[] = [];

@@ -3,7 +3,7 @@ import { accountOf } from '../../remote/accounts/accounts.ts';
 import { shownUrl } from '../../remote/http.ts';
 import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { scriptWarnings } from '../../notifications/programs.ts';
-import type { Checkup, Details, Setting } from '../../pipeline/component.ts';
+import type { CheckReport, Details, ConfigContext } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';
 import { peek } from '../../storage/journal.ts';
 import type { TaskContext, TaskDefinition } from '../task.ts';
@@ -16,7 +16,11 @@ import { publish } from './publish.ts';
 import { withTarget } from './targets/index.ts';
 import { verify } from './verify.ts';
 
-async function check(settings: Settings, { explain, warn }: Checkup, context: TaskContext): Promise<void> {
+async function check(
+  settings: Settings,
+  { explain, warn }: CheckReport,
+  context: TaskContext,
+): Promise<void> {
   const { options, account, datadir, collection } = settings;
   refuseOwnState(settings, context);
   readKeyFile(account.ca, settings.baseDir);
@@ -33,7 +37,7 @@ async function check(settings: Settings, { explain, warn }: Checkup, context: Ta
   }
 }
 
-export function defineCollectionTask(options: CollectionTaskOptions, setting: Setting): TaskDefinition {
+export function defineCollectionTask(options: CollectionTaskOptions, setting: ConfigContext): TaskDefinition {
   const { baseDir, accounts } = setting;
   const { collection } = options;
   const account = accountOf(accounts, options.account, 'exist', 'webdav');
@@ -52,7 +56,7 @@ export function defineCollectionTask(options: CollectionTaskOptions, setting: Se
 
   return {
     target: address,
-    check: (checkup, context) => check(settings, checkup, context),
+    check: (checkReport, context) => check(settings, checkReport, context),
     connect: () =>
       withTarget(settings, undefined, async (target) =>
         (await target.exists())

@@ -1,6 +1,6 @@
 import { accessSync, constants, statfsSync } from 'node:fs';
 import { scriptWarnings } from '../../notifications/programs.ts';
-import type { Checkup, Setting } from '../../pipeline/component.ts';
+import type { CheckReport, ConfigContext } from '../../pipeline/component.ts';
 import { statOf } from '../../storage/disk.ts';
 import { describeError } from '../../platform/errors.ts';
 import { peek } from '../../storage/journal.ts';
@@ -24,11 +24,11 @@ const listed = (names: readonly string[]): string =>
 
 export function checkMirror(
   options: MirrorTaskOptions,
-  setting: Setting,
-  checkup: Checkup,
+  setting: ConfigContext,
+  checkReport: CheckReport,
   context: TaskContext,
 ): void {
-  const { explain, warn } = checkup;
+  const { explain, warn } = checkReport;
   const nodes = nodesOf(options, setting);
   for (const index of options.nodes.keys())
     explain(describeNodes(nodes.filter((node) => node.index === index)));
@@ -41,7 +41,7 @@ export function checkMirror(
     warn('It has mail to send, and there is no account of the type smtp to send it through.');
   scriptWarnings(options.notifications, setting.baseDir).forEach(warn);
   groupIdOf(options.group);
-  checkRepository(options, checkup, context);
+  checkRepository(options, checkReport, context);
 }
 
 function describeNodes(nodes: readonly Node[]): string {
@@ -57,7 +57,7 @@ function describeNodes(nodes: readonly Node[]): string {
 
 function checkRepository(
   { repository, timeToKeep }: MirrorTaskOptions,
-  { explain, warn }: Checkup,
+  { explain, warn }: CheckReport,
   context: TaskContext,
 ): void {
   const [root, inventory] = [repository!, peek(context.stateDir, new Inventory())];
@@ -91,7 +91,7 @@ function checkRepository(
 }
 
 /** Reaches every node and lists its directories. */
-export async function tryNodes(options: MirrorTaskOptions, setting: Setting): Promise<string> {
+export async function tryNodes(options: MirrorTaskOptions, setting: ConfigContext): Promise<string> {
   const nodes = nodesOf(options, setting);
   const faults: string[] = [];
   let [files, bytes] = [0, 0];

@@ -1,6 +1,6 @@
 import { dirname, join, resolve, win32 } from 'node:path';
 import { accountProblem } from '../../remote/accounts/accounts.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Problem } from '../../platform/problems.ts';
@@ -19,7 +19,7 @@ const FILTERS = ['filesToInclude', 'filesToExclude', 'directoriesToInclude', 'di
 /** Runs as the configuration is loaded, on all tasks of this type. A problem's path starts at its task's name. */
 export async function completeMirrorTasks(
   written: Record<string, MirrorTaskOptions>,
-  setting: Setting,
+  setting: ConfigContext,
 ): Promise<{ tasks: Record<string, MirrorTaskOptions>; problems: Problem[] }> {
   const tasks: Record<string, MirrorTaskOptions> = {};
   const problems: Problem[] = [];
@@ -43,7 +43,7 @@ export async function completeMirrorTasks(
 async function readXml(
   task: MirrorTaskOptions,
   path: string,
-  setting: Setting,
+  setting: ConfigContext,
   complain: Complain,
   finish: (layout: Layout, complain: Complain) => void,
 ): Promise<void> {
@@ -79,7 +79,7 @@ async function readXml(
     complain(['path'], `${path}, line ${line}: ${message}`);
 }
 
-function checkLayout(layout: Layout, setting: Setting, complain: Complain): void {
+function checkLayout(layout: Layout, setting: ConfigContext, complain: Complain): void {
   const checkProxies = ({ proxies = [] }: Pick<Layout, 'proxies'>, at: PropertyKey[]): void => {
     for (const [index, name] of proxies.entries()) {
       const problem = accountProblem(setting.accounts, name, ['agent']) ?? lacksAddress(name, setting);
@@ -97,14 +97,14 @@ function checkLayout(layout: Layout, setting: Setting, complain: Complain): void
   }
 }
 
-function lacksAddress(name: string, { accounts }: Setting): string | undefined {
+function lacksAddress(name: string, { accounts }: ConfigContext): string | undefined {
   const account = accounts[name];
   if (account?.type === 'agent' && !account.url) return `the account "${name}" has no url: give it one`;
   if (account?.type === 'sftp' && !account.host) return `the account "${name}" has no host: give it one`;
   return undefined;
 }
 
-function checkNode(node: NodeOptions, setting: Setting, complain: Complain): void {
+function checkNode(node: NodeOptions, setting: ConfigContext, complain: Complain): void {
   const { account, hosts } = node;
   if (account !== undefined) {
     const problem =
@@ -131,7 +131,7 @@ function checkNode(node: NodeOptions, setting: Setting, complain: Complain): voi
 function claimFolders(
   task: string,
   layout: Layout,
-  setting: Setting,
+  setting: ConfigContext,
   claims: Claims,
   complain: Complain,
 ): void {

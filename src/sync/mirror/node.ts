@@ -1,5 +1,5 @@
 import { accountOf } from '../../remote/accounts/accounts.ts';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { EventName } from '../../platform/events.ts';
 import { openTransport } from '../../transports/index.ts';
@@ -19,7 +19,7 @@ const MOST_MENTIONS = 1000;
 
 export function transportOf(
   { account, host, proxies = [] }: Node,
-  { accounts, baseDir }: Setting,
+  { accounts, baseDir }: ConfigContext,
 ): Promise<Transport> {
   return openTransport(
     account === undefined ? undefined : accountOf(accounts, account, 'local', 'agent', 'sftp'),
@@ -38,12 +38,12 @@ export class NodeMirror {
   syncedAt: number | undefined;
   problem: string | undefined;
   readonly #hub: Hub;
-  readonly #setting: Setting;
+  readonly #setting: ConfigContext;
   readonly #throttle: Throttle;
   readonly #mentioned = new Set<string>();
   #transport: Transport | undefined;
 
-  constructor(node: Node, hub: Hub, setting: Setting) {
+  constructor(node: Node, hub: Hub, setting: ConfigContext) {
     this.node = node;
     this.#hub = hub;
     this.#setting = setting;

@@ -1,6 +1,6 @@
 // A task's nodes and directories, with every default and list of hosts worked out.
 import { posix, resolve } from 'node:path';
-import type { Setting } from '../../pipeline/component.ts';
+import type { ConfigContext } from '../../pipeline/component.ts';
 import type { Filter } from '../../transports/filter.ts';
 import type { ChecksumOptions, DirectoryOptions, Layout, NodeOptions } from './options.ts';
 
@@ -27,11 +27,11 @@ export interface Node extends Omit<NodeOptions, 'hosts' | 'directories'> {
 
 const tidyPath = (...parts: string[]): string => posix.join(...parts).replace(/(?<=.)\/$/, '');
 
-export function isLocal({ account }: NodeOptions, { accounts }: Setting): boolean {
+export function isLocal({ account }: NodeOptions, { accounts }: ConfigContext): boolean {
   return account === undefined || accounts[account]?.type === 'local';
 }
 
-export function nodesOf(task: Layout, setting: Setting): Node[] {
+export function nodesOf(task: Layout, setting: ConfigContext): Node[] {
   return task.nodes.flatMap((options, index) =>
     (options.hosts ?? [undefined]).map((host) => {
       const { repositoryDirectory, account, key } = options;

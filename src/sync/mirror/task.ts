@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Details, Setting } from '../../pipeline/component.ts';
+import type { Details, ConfigContext } from '../../pipeline/component.ts';
 import { backOffMs } from '../../platform/clock.ts';
 import { groupIdOf } from '../../storage/permissions.ts';
 import { nextRunMs } from '../../platform/schedule.ts';
@@ -20,7 +20,7 @@ export class MirrorTask implements Task {
   readonly #hub: Hub;
   readonly #mirrors: NodeMirror[];
 
-  constructor(options: MirrorTaskOptions, setting: Setting, context: TaskContext) {
+  constructor(options: MirrorTaskOptions, setting: ConfigContext, context: TaskContext) {
     const permissions = { mode: options.fileMode, groupId: groupIdOf(options.group) };
     this.#hub = { options, context, repository: new Repository(options.repository!, permissions, context) };
     this.#mirrors = nodesOf(options, setting).map((node) => new NodeMirror(node, this.#hub, setting));

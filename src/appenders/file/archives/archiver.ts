@@ -91,7 +91,7 @@ export class Archiver {
   #passInBackground(): void {
     this.#passes.run().catch((error: unknown) => {
       if (this.#stopping.signal.aborted) return;
-      this.#setting.context.trouble('archives', error);
+      this.#setting.context.reportHealth('archives', error);
       this.#alarm.ringWithin(backOffMs(++this.#failures));
       this.#progressed.notify();
     });
@@ -111,7 +111,7 @@ export class Archiver {
       if (!this.#planner.hasMore) break;
     }
     this.#failures = 0;
-    context.trouble('archives');
+    context.reportHealth('archives');
     this.#alarm.ringWithin(this.#planner.nextExpiryMs - context.clock.now());
   }
 

@@ -18,11 +18,7 @@ export interface Forecast {
 
 const ROLLS_FORESEEN = 3;
 
-export function forecast(
-  settings: Settings,
-  stateDir: string,
-  nowMs: number,
-): Forecast {
+export function forecast(settings: Settings, stateDir: string, nowMs: number): Forecast {
   const { naming, retention, triggers, options } = settings;
   if (options.filePattern === undefined) return { deletesNow: [], rolls: [] };
   const ledger = readLedger(settings, stateDir);

@@ -145,7 +145,7 @@ export class TableAppender implements Appender {
 
     const files = await this.#writer.flush();
     const failedRows = await this.#errors.secure();
-    await context.secureSources();
+    await context.checkpointSources();
     const id = await this.#committer.commit(files, { marks: reached.marks(), failedRows, retried });
     this.#ledger.progress.sweep(context.isKnown);
     context.committed(reached);
@@ -153,8 +153,8 @@ export class TableAppender implements Appender {
     const rows = files.reduce((sum, file) => sum + file.rows, 0);
     context.report('committed', `Committed ${rows} rows to ${tableNameOf(this.#options)} as snapshot ${id}.`);
     await expireSnapshots(this.#destination.table!, id, context.clock.now()).then(
-      () => context.trouble('expiry'),
-      (cause: unknown) => context.trouble('expiry', new Error('Cannot expire old snapshots', { cause })),
+      () => context.reportHealth('expiry'),
+      (cause: unknown) => context.reportHealth('expiry', new Error('Cannot expire old snapshots', { cause })),
     );
   }
 }

@@ -2,15 +2,15 @@ import type { Config, ForwarderOptions } from '../config/schema.ts';
 import { expandFlow } from '../flows/expand.ts';
 import type { Notifier } from '../notifications/notifier.ts';
 import type { ComponentContext } from '../pipeline/component.ts';
-import { Feed } from '../pipeline/feed.ts';
-import { Lane, type Timetable } from '../pipeline/lane.ts';
+import { SupervisedSource } from '../pipeline/supervised-source.ts';
+import { Lane, type RunSchedule } from '../pipeline/lane.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
 import { type Clock, within } from '../platform/clock.ts';
 import type { Disk } from '../storage/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import type { Event } from '../platform/events.ts';
 import { nextRunMs } from '../platform/schedule.ts';
-import { type Blueprint, blueprintOf, type PlannedAppender, type PlannedSource } from './blueprint.ts';
+import { type Topology, topologyOf, type PlannedAppender, type PlannedSource } from './topology.ts';
 import { Health } from './health.ts';
 import { Helpers } from './helpers.ts';
 
@@ -24,7 +24,10 @@ export interface Environment {
 
 const LAST_ALERTS_MS = 8000;
 
-function timetableOf({ schedule }: ForwarderOptions, timeZone: string | undefined): Timetable | undefined {
+function runScheduleOf(
+  { schedule }: ForwarderOptions,
+  timeZone: string | undefined,
+): RunSchedule | undefined {
   if (schedule.kind === 'on-arrival') return undefined;
   return {
     runsAtStart: schedule.kind === 'interval',
@@ -33,7 +36,7 @@ function timetableOf({ schedule }: ForwarderOptions, timeZone: string | undefine
 }
 
 /** Makes a configuration's pipeline, and owns what its components are lent: health, helper threads and notifiers. */
-export class Assembly {
+export class PipelineBuilder {
   readonly health: Health;
   /** By all appenders, since it was made. */
   rolls = 0;
@@ -49,16 +52,16 @@ export class Assembly {
     this.health = new Health({ stateDir: config.stateDir, disk }, clock, log);
   }
 
-  async build(): Promise<{ blueprint: Blueprint; pipeline: Pipeline }> {
+  async build(): Promise<{ topology: Topology; pipeline: Pipeline }> {
     const { disk, clock, log } = this.#environment;
-    const blueprint = await blueprintOf(this.#config, {
+    const topology = await topologyOf(this.#config, {
       disk,
       report: (name, message, count = 1) => log({ component: 'service', name, message, count }),
     });
-    const feeds = blueprint.sources.map((source) => this.#feedOf(source, blueprint));
+    const feeds = topology.sources.map((source) => this.#feedOf(source, topology));
     const lanes = [];
-    for (const appender of blueprint.appenders) lanes.push(await this.#laneOf(appender, feeds));
-    return { blueprint, pipeline: new Pipeline(feeds, lanes, clock) };
+    for (const appender of topology.appenders) lanes.push(await this.#laneOf(appender, feeds));
+    return { topology, pipeline: new Pipeline(feeds, lanes, clock) };
   }
 
   async close(): Promise<void> {
@@ -76,26 +79,26 @@ export class Assembly {
     await closed;
   }
 
-  #feedOf(source: PlannedSource, blueprint: Blueprint): Feed {
+  #feedOf(source: PlannedSource, topology: Topology): SupervisedSource {
     const context = {
       ...this.#contextOf(source, `sources.${source.name}`),
       once: this.#environment.once,
-      isOwnFile: blueprint.isOwnFile,
+      isOwnFile: topology.isOwnFile,
       hasAbsentReaders: Object.values(this.#config.forwarders).some(
         ({ enabled, sources, appenders }) =>
           sources.includes(source.name) &&
           !(enabled && Object.values(appenders).every((each) => each.enabled)),
       ),
       hasHaltedReaders: () =>
-        blueprint.appenders.some(
+        topology.appenders.some(
           ({ id, forwarder }) => forwarder.sources.includes(source.name) && this.health.isHalted(id),
         ),
-      taskStateDir: blueprint.taskStateDir,
+      taskStateDir: topology.taskStateDir,
     };
-    return new Feed(source.id, source.definition.create(context), context);
+    return new SupervisedSource(source.id, source.definition.create(context), context);
   }
 
-  async #laneOf(appender: PlannedAppender, feeds: readonly Feed[]): Promise<Lane> {
+  async #laneOf(appender: PlannedAppender, feeds: readonly SupervisedSource[]): Promise<Lane> {
     const { definition, forwarder, forwarderName, options } = appender;
     const { flows, timeZone, baseDir } = this.#config;
     const { once } = this.#environment;
@@ -111,7 +114,7 @@ export class Assembly {
         forwarder: forwarderName,
         baseDir,
       }),
-      timetable: once ? undefined : timetableOf(forwarder, timeZone),
+      schedule: once ? undefined : runScheduleOf(forwarder, timeZone),
       context: {
         ...(await this.#notifyingContextOf(appender)),
         timeZone,
@@ -124,15 +127,15 @@ export class Assembly {
     component: string,
   ): ComponentContext {
     const { disk, clock } = this.#environment;
-    const { report, trouble } = this.health.voiceOf(id, component);
-    this.health.forgetTroubles(id);
+    const { report, reportHealth } = this.health.reporterFor(id, component);
+    this.health.forgetFailures(id);
     return {
       name,
       stateDir,
       disk,
       clock,
       baseDir: this.#config.baseDir,
-      trouble,
+      reportHealth,
       report: (event, message, count) => {
         if (event === 'rolled') this.rolls += 1;
         report(event, message, count);
@@ -154,8 +157,8 @@ export class Assembly {
         context.report(event, message, count);
         if (event === 'archived') void notifier.notify({ type: 'ARCHIVE_FINISHED', path, message });
       },
-      trouble(part, error) {
-        context.trouble(part, error);
+      reportHealth(part, error) {
+        context.reportHealth(part, error);
         if (error === undefined) notifier.recovered(part);
         else void notifier.failed(part, { type: 'APPENDER_FAILING', message: describeError(error) });
       },

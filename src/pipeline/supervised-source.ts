@@ -3,7 +3,7 @@ import { Refusal } from '../platform/errors.ts';
 import type { Source, SourceContext } from './source.ts';
 
 /** A source under supervision: one that cannot start is tried again, while the others carry on. */
-export class Feed {
+export class SupervisedSource {
   /** Lasts through renames. Appenders keep their positions under it. */
   readonly id: string;
   readonly source: Source;
@@ -25,22 +25,22 @@ export class Feed {
     try {
       await this.source.start();
       this.isStarted = true;
-      this.context.trouble('start');
+      this.context.reportHealth('start');
     } catch (error) {
       if (error instanceof Refusal && this.#failures === 0) throw error;
-      this.context.trouble('start', error);
+      this.context.reportHealth('start', error);
       if (!this.context.once) this.#retry.ringWithin(backOffMs(++this.#failures));
     }
   }
 
   async catchUp(deadline: AbortSignal): Promise<void> {
     if (this.isStarted)
-      await this.source.catchUp(deadline).catch((error: unknown) => this.context.trouble('stop', error));
+      await this.source.catchUp(deadline).catch((error: unknown) => this.context.reportHealth('stop', error));
   }
 
   async close(): Promise<void> {
     await this.#starting;
     this.#retry.cancel();
-    await this.source.close().catch((error: unknown) => this.context.trouble('stop', error));
+    await this.source.close().catch((error: unknown) => this.context.reportHealth('stop', error));
   }
 }

@@ -4,15 +4,15 @@ import type { Appender, Delivery } from './appender.ts';
 import { type Batch, type Block, BLOCK_BYTES } from './batch.ts';
 import { returnBlock, roomAfter, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
-import type { Feed } from './feed.ts';
+import type { SupervisedSource } from './supervised-source.ts';
 import type { Throughput } from './figures.ts';
 import type { AsyncRenderer } from './rendering.ts';
 import { account } from '../delivery/set-aside.ts';
 import type { Reader } from './source.ts';
 
 /** One appender's reader of one source. */
-export interface Tap {
-  readonly feed: Feed;
+export interface SourceSubscription {
+  readonly feed: SupervisedSource;
   readonly reader: Reader;
 }
 
@@ -31,11 +31,11 @@ const TOLERATED_GROWTH = 1.3;
 const LEAST_RECORD_BYTES = 32;
 
 /** Carries batches from the readers, through the renderer, to an appender. Later ones are rendered while earlier ones are written. */
-export class Conveyor {
+export class BatchPump {
   readonly totals: Throughput = { records: 0, bytesRead: 0, bytesWritten: 0 };
   /** Whether a source has called since the last read. */
-  hasNews = true;
-  readonly #taps: readonly Tap[];
+  hasNewData = true;
+  readonly #subscriptions: readonly SourceSubscription[];
   readonly #renderer: AsyncRenderer;
   readonly #context: ComponentContext;
   readonly #mostBatchBytes: number;
@@ -46,13 +46,13 @@ export class Conveyor {
   #batchBytes = BLOCK_BYTES;
 
   constructor(
-    taps: readonly Tap[],
+    subscriptions: readonly SourceSubscription[],
     renderer: AsyncRenderer,
     context: ComponentContext,
     batchBytes = Infinity,
   ) {
     this.#mostBatchBytes = Math.min(renderer.batchBytes, batchBytes);
-    this.#taps = taps;
+    this.#subscriptions = subscriptions;
     this.#renderer = renderer;
     this.#context = context;
   }
@@ -147,17 +147,17 @@ export class Conveyor {
   }
 
   /** Reads from the next source that has something. */
-  async #read(into: Buffer): Promise<[Batch, Feed] | undefined> {
-    this.hasNews = false;
-    for (let tries = 0; tries < this.#taps.length; tries++) {
-      const { reader, feed } = this.#taps[this.#turn++ % this.#taps.length]!;
+  async #read(into: Buffer): Promise<[Batch, SupervisedSource] | undefined> {
+    this.hasNewData = false;
+    for (let tries = 0; tries < this.#subscriptions.length; tries++) {
+      const { reader, feed } = this.#subscriptions[this.#turn++ % this.#subscriptions.length]!;
       const batch = await reader.read(into);
       if (batch) return [batch, feed];
     }
     return undefined;
   }
 
-  async #render(batch: Batch, feed: Feed, scratch: Buffer, sizes: Throughput): Promise<Delivery> {
+  async #render(batch: Batch, feed: SupervisedSource, scratch: Buffer, sizes: Throughput): Promise<Delivery> {
     const { partition, from, to, arrivalMs = this.#context.clock.now() } = batch;
     const provenance = { source: feed.id, partition, from, to, arrivalMs };
     sizes.bytesRead += batch.bytes.length;

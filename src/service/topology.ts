@@ -33,7 +33,7 @@ export interface PlannedAppender extends Planned<AppenderOptions, AppenderDefini
 }
 
 /** What a configuration would run: the enabled appenders, and the enabled sources that they read. */
-export interface Blueprint {
+export interface Topology {
   /** Those that are switched off too, since a source may still read what they fetched. */
   readonly tasks: readonly PlannedTask[];
   readonly sources: readonly PlannedSource[];
@@ -42,7 +42,7 @@ export interface Blueprint {
   readonly taskStateDir: (task: string) => string;
 }
 
-export async function blueprintOf(config: Config, place: Omit<StatePlace, 'stateDir'>): Promise<Blueprint> {
+export async function topologyOf(config: Config, place: Omit<StatePlace, 'stateDir'>): Promise<Topology> {
   const configured = await Promise.all(
     Object.entries(config.forwarders).flatMap(([forwarderName, forwarder]) =>
       Object.entries(forwarder.appenders).map(async ([name, options]) => ({

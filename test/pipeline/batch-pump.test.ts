@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { BLOCK_BYTES, LARGE_BLOCK_BYTES } from '../../src/pipeline/batch.ts';
-import { Conveyor } from '../../src/pipeline/conveyor.ts';
-import { Feed } from '../../src/pipeline/feed.ts';
+import { BatchPump } from '../../src/pipeline/batch-pump.ts';
+import { SupervisedSource } from '../../src/pipeline/supervised-source.ts';
 import { systemClock } from '../../src/platform/clock.ts';
 
 test.for([
@@ -15,9 +15,9 @@ test.for([
   };
   const renderer = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render: async (records) => records };
   const context = { clock: systemClock };
-  const taps = [{ feed: new Feed('source', {}, context), reader: { read } }];
-  const conveyor = new Conveyor(taps, renderer, context);
-  await conveyor.drain({ append: async () => {} }, () => sizes.length < 3);
+  const subscriptions = [{ feed: new SupervisedSource('source', {}, context), reader: { read } }];
+  const pump = new BatchPump(subscriptions, renderer, context);
+  await pump.drain({ append: async () => {} }, () => sizes.length < 3);
   expect(sizes).toEqual([BLOCK_BYTES, expected, expected]);
 });
 
@@ -30,16 +30,16 @@ test('short batches that keep coming share a block, each with its own bytes', as
   });
   const renderer = { batchBytes: LARGE_BLOCK_BYTES, hasRoom: () => true, render };
   const context = { clock: systemClock };
-  const conveyor = new Conveyor(
-    [{ feed: new Feed('source', {}, context), reader: { read } }],
+  const pump = new BatchPump(
+    [{ feed: new SupervisedSource('source', {}, context), reader: { read } }],
     renderer,
     context,
   );
   const calls = [];
   const append = async (...all) =>
     void calls.push(all.map(({ records, rendered }) => `${records.bytes}${rendered.bytes}`));
-  await conveyor.drain({ takesSeveral: true, append }, () => true);
+  await pump.drain({ takesSeveral: true, append }, () => true);
   expect(calls.map((call) => call.length)).toEqual([1, 1, 128, 128, 42]);
   expect(calls.flat()).toEqual(Array.from({ length: 300 }, (_, at) => `${at}\n> ${at}\n`));
-  expect(conveyor.totals.records).toBe(300);
+  expect(pump.totals.records).toBe(300);
 });
