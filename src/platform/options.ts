@@ -60,7 +60,11 @@ function parseMode(text: string): number {
 
 /** The options of whatever creates files for others to read. */
 export const permissionOptions = {
-  fileMode: parsedBy(parseMode).prefault('0640').describe('The permissions of the files that it creates.'),
+  fileMode: parsedBy(parseMode)
+    .optional()
+    .describe(
+      'The permissions of the files that it creates. Default: `0640`, but never more than those of the file that one is made from.',
+    ),
   group: z
     .union([z.string(), z.int().min(0)])
     .optional()

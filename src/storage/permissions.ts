@@ -4,9 +4,39 @@ import { dirname } from 'node:path';
 import { type Disk, makeFolder, O_CREAT } from './disk.ts';
 import { codeOf } from '../platform/errors.ts';
 
+const DEFAULT_MODE = 0o640;
+const OWNER_READ_WRITE = 0o600;
+const GROUP_BITS = 0o070;
+
 export interface Permissions {
   readonly mode: number;
   readonly groupId: number | undefined;
+  /** True if the user wrote the mode. It then applies whatever a file is made from. */
+  readonly isModeFixed: boolean;
+  /** The mode's group bits are meant for this group. A file that cannot be given to it goes without them. */
+  readonly originalGroupId?: number | undefined;
+}
+
+export function permissionsOf(options: {
+  readonly fileMode?: number | undefined;
+  readonly group?: string | number | undefined;
+}): Permissions {
+  const { fileMode, group } = options;
+  return { mode: fileMode ?? DEFAULT_MODE, groupId: groupIdOf(group), isModeFixed: fileMode !== undefined };
+}
+
+/** The permissions of a file that is made from `original`: nobody may read it who could not read that. */
+export function restrictedTo(
+  permissions: Permissions,
+  original: { readonly mode: number; readonly gid?: number | undefined },
+): Permissions {
+  if (permissions.isModeFixed) return permissions;
+  const isPublic = (original.mode & constants.S_IROTH) !== 0;
+  return {
+    ...permissions,
+    mode: permissions.mode & (original.mode | OWNER_READ_WRITE),
+    originalGroupId: isPublic ? undefined : original.gid,
+  };
 }
 
 export function groupIdOf(group: string | number | undefined): number | undefined {
@@ -20,12 +50,22 @@ export function groupIdOf(group: string | number | undefined): number | undefine
   }
 }
 
+/** False if this user is not in the group. */
+function giveTo(fd: number, groupId: number): boolean {
+  try {
+    fchownSync(fd, -1, groupId);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Opens a file, creating it and its folder if need be. Only a new file gets the permissions, whatever the umask. */
 export function openOrCreate(
   disk: Disk,
   path: string,
   flags: number,
-  { mode, groupId }: Permissions,
+  { mode, groupId, originalGroupId }: Permissions,
 ): number {
   makeFolder(disk, dirname(path));
   let fd: number;
@@ -37,7 +77,8 @@ export function openOrCreate(
   }
   try {
     if (groupId !== undefined) fchownSync(fd, -1, groupId);
-    fchmodSync(fd, mode);
+    const hasRightGroup = groupId !== undefined || originalGroupId === undefined || giveTo(fd, originalGroupId);
+    fchmodSync(fd, hasRightGroup ? mode : mode & ~GROUP_BITS);
     return fd;
   } catch (cause) {
     // Some network shares have one fixed mode. That is no reason to stop, unless a group was asked for.

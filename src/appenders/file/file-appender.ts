@@ -9,7 +9,7 @@ import { lock, type Unlock } from '../../storage/lock.ts';
 import { Archiver } from './archives/archiver.ts';
 import { unusedOptions } from './archives/retention.ts';
 import { type Entry, type Intent, Ledger, marksOf, type Session, type Step } from './ledger.ts';
-import { groupIdOf, type Permissions } from '../../storage/permissions.ts';
+import { type Permissions, permissionsOf } from '../../storage/permissions.ts';
 import { ensureOutputFolder, relocate } from './location.ts';
 import type { Settings } from './settings.ts';
 import { planStart, refuseToDeleteStrangers } from './starting.ts';
@@ -56,7 +56,7 @@ export class FileAppender implements Appender {
   constructor(settings: Settings, context: AppenderContext) {
     const { options } = settings;
     const ledger = this.#ledger;
-    const permissions = { mode: options.fileMode, groupId: groupIdOf(options.group) };
+    const permissions = permissionsOf(options);
     const journal = new Journal(context, ledger);
     // The first entry of each opening replaces the journal with a snapshot, which saves this.
     relocate(settings, ledger);

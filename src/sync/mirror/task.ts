@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Details, ConfigContext } from '../../pipeline/component.ts';
 import { backOffMs } from '../../platform/clock.ts';
-import { groupIdOf } from '../../storage/permissions.ts';
+import { permissionsOf } from '../../storage/permissions.ts';
 import { nextRunMs } from '../../platform/schedule.ts';
 import { isBehind } from '../../repository/generation.ts';
 import type { Run, Task, TaskContext } from '../task.ts';
@@ -21,7 +21,7 @@ export class MirrorTask implements Task {
   readonly #mirrors: NodeMirror[];
 
   constructor(options: MirrorTaskOptions, setting: ConfigContext, context: TaskContext) {
-    const permissions = { mode: options.fileMode, groupId: groupIdOf(options.group) };
+    const permissions = permissionsOf(options);
     this.#hub = { options, context, repository: new Repository(options.repository!, permissions, context) };
     this.#mirrors = nodesOf(options, setting).map((node) => new NodeMirror(node, this.#hub, setting));
   }

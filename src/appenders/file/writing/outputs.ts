@@ -12,7 +12,7 @@ import {
 } from '../../../storage/disk.ts';
 import { OpenFiles } from '../../../storage/open-files.ts';
 import type { Ledger, OutputFile, Step } from '../ledger.ts';
-import { openOrCreate, type Permissions } from '../../../storage/permissions.ts';
+import { openOrCreate, type Permissions, restrictedTo } from '../../../storage/permissions.ts';
 
 const MOST_OPEN_FILES = 64;
 const SYNCS_AT_ONCE = 4;
@@ -128,10 +128,19 @@ export class Outputs {
     for (const file of this.#open.keys()) if (!this.#ledger.files.has(file.id)) this.#open.close(file);
   }
 
+  /** A file is no more readable than the one before it, so a `chmod` of the output outlasts a roll. */
+  #permissionsOf({ id, route }: OutputFile): Permissions {
+    const previous = [...this.#ledger.files.values()].findLast((file) => file.route === route && file.id < id);
+    const stats = previous && statOf(locate(previous));
+    return stats ? restrictedTo(this.#permissions, stats) : this.#permissions;
+  }
+
   #descriptor(file: OutputFile): number {
     let fd = this.#open.get(file);
     if (fd === undefined) {
-      fd = this.#open.add(file, openOrCreate(this.#disk, locate(file), this.#flags, this.#permissions));
+      const path = locate(file);
+      const permissions = isTaken(path) ? this.#permissions : this.#permissionsOf(file);
+      fd = this.#open.add(file, openOrCreate(this.#disk, path, this.#flags, permissions));
       this.#inodes.set(file, fstatSync(fd).ino);
     }
     return fd;
