@@ -26,7 +26,7 @@ export const FORWARD_FLAGS: readonly ForwardFlag[] = [
   },
   { of: 'appender', flags: '--modulate', description: 'end periods on multiples of the time trigger' },
   { of: 'appender', flags: '--file-index <kind>', description: 'max, min or nomax (default: max)' },
-  { of: 'appender', flags: '--max-files <count>', description: 'how many archives to keep (default: 10)' },
+  { of: 'appender', flags: '--max-files <count>', description: 'how many archives to keep (default: all)' },
   { of: 'appender', flags: '--max-age <duration>', description: 'delete archives older than this' },
   {
     of: 'appender',

@@ -30,7 +30,7 @@ forwarders:
         filePattern: 'out/app-%d{yyyy-MM-dd}-%i.log.gz'
         sizeTrigger: 50MB # roll at this size,
         timeTrigger: 1 # and every day
-        maxFiles: 30 # older archives are deleted
+        maxFiles: 10 # older archives are deleted; remove this line to keep them all
 `;
 
 /** Writes a starter configuration. It never overwrites a file. */

@@ -36,12 +36,11 @@ test('F23: after a restart, numbering goes on, the active file counts for size a
   });
 });
 
-test('by default the newest ten archives are kept', async () => {
+test('nothing is deleted unless a limit is written', async () => {
   const space = new Workspace();
   await forward(space, bySize(), each('abcdefghijklm'));
-  expect(space.output()).toBe(each('cdefghijklm'));
   await forward(space, bySize(), each('n'));
-  expect(space.output()).toBe(each('defghijklmn'));
+  expect(space.output()).toBe(each('abcdefghijklmn'));
 });
 
 test('maxFiles counts across dates, takes emptied folders along, and logs each deletion', async () => {
@@ -120,25 +119,11 @@ describe('maxTotalSize', () => {
   });
 });
 
-test.for([{ maxAge: '1d' }, { maxTotalSize: '1MB' }])('%o turns the default of ten off', async (limit) => {
-  const space = new Workspace();
-  await forward(space, bySize(limit), each('abcdefghijklmn'));
-  expect(space.output()).toBe(each('abcdefghijklmn'));
-});
-
 describe('archives that were there before the first start', () => {
-  test('are never deleted by the default maxFiles', async () => {
-    const space = withArchives(2, 1);
-    for (const letters of ['abcdefghijklmn', 'op']) await forward(space, bySize(), each(letters));
-    expect(space.output()).toMatch(/^2 days\n1 days\n(.\n)+n\no\np\n$/);
-    expect(space.names().length).toBeLessThanOrEqual(13);
-  });
-
-  test('stop the start if they alone fill the default maxFiles', async () => {
-    const space = withArchives(...Array(10).fill(1));
-    const before = space.files();
-    await expect(forward(space, bySize(), each('ab'))).rejects.toThrow('maxFiles');
-    expect(space.files()).toEqual(before);
+  test('are kept, however many there are', async () => {
+    const space = withArchives(...Array(12).fill(1));
+    await forward(space, bySize(), each('ab'));
+    expect(space.output()).toBe(`${'1 days\n'.repeat(12)}a\nb\n`);
   });
 
   test.for([{ maxFiles: 10 }, { fileIndex: 'nomax' }, { maxAge: '30d' }])(

@@ -25,6 +25,8 @@ test('an operator creates a forwarder, watches it roll, tails it, and takes it a
 
   await field(page, 'File name').fill('out/app.log');
   await field(page, 'Rolling pattern').fill('out/app-%i.log.gz');
+  expect(await field(page, 'Max number of files').inputValue()).toBe('10');
+  await field(page, 'Max number of files').fill('');
   await field(page, 'Rolling size trigger').fill('huge');
   await expectText(card(page, 'Output'), '"huge" is not a size');
   await field(page, 'Rolling size trigger').fill('2KB');

@@ -37,11 +37,11 @@ function archiving({ options, naming, retention }: Settings, nowMs: number): str
 }
 
 function keeping({ retention, naming }: Settings): string {
-  const { maxFiles, maxAgeMs, maxTotalBytes, isDefault } = retention;
+  const { maxFiles, maxAgeMs, maxTotalBytes } = retention;
   const limits = [];
   if (maxFiles < Infinity) {
     const counted = naming.active ? 'archives' : 'files, counting the one being written';
-    limits.push(`beyond the newest ${maxFiles} ${counted}${isDefault ? ' (the default)' : ''}`);
+    limits.push(`beyond the newest ${maxFiles} ${counted}`);
   }
   if (maxAgeMs < Infinity) limits.push(`${formatDuration(maxAgeMs)} after their last write`);
   if (maxTotalBytes < Infinity)

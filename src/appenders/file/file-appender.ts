@@ -12,7 +12,7 @@ import { type Entry, type Intent, Ledger, marksOf, type Session, type Step } fro
 import { type Permissions, permissionsOf } from '../../storage/permissions.ts';
 import { ensureOutputFolder, relocate } from './location.ts';
 import type { Settings } from './settings.ts';
-import { planStart, refuseToDeleteStrangers } from './starting.ts';
+import { planStart } from './starting.ts';
 import { DiskOpener } from './writing/opener.ts';
 import { Outputs } from './writing/outputs.ts';
 import { canBeUndone, Recovery } from './writing/recovery.ts';
@@ -73,14 +73,13 @@ export class FileAppender implements Appender {
   async open(): Promise<Progress> {
     const { options, naming } = this.#settings;
     const { disk, occasion } = this.#context;
-    const { phase, filePattern } = this.#ledger.session;
+    const { phase } = this.#ledger.session;
     for (const path of naming.lockPaths) {
       makeFolder(disk, dirname(path));
       const clash = (holder: string): string =>
         `${options.fileName ?? options.filePattern} is already being written by ${holder}. Stop that one, or choose another name.`;
       this.#unlocks.push(lock(path, clash));
     }
-    if (filePattern !== options.filePattern) refuseToDeleteStrangers(this.#settings, this.#ledger);
     if (phase === 'running' || phase === 'suspect') await this.#recover();
 
     const isFreshStart = occasion === 'start' && (phase === 'new' || phase === 'stopped');

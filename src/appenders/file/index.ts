@@ -8,7 +8,6 @@ import { readLedger } from './location.ts';
 import type { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
 import { settingsOf } from './settings.ts';
-import { refuseToDeleteStrangers } from './starting.ts';
 import { followLinks } from './writing/opener.ts';
 
 const GATHER_MS = 900;
@@ -51,10 +50,9 @@ export function defineFileAppender(
     target: resolve(baseDir, options.fileName ?? options.filePattern ?? ''),
     owns: outputTest(naming),
     create: (context) => new FileAppender(settings, context),
-    async check(checkReport, { stateDir, clock }) {
+    async check(checkReport, { clock }) {
       const { explain } = await import('./explain.ts');
       explain(settings, clock.now()).forEach(checkReport.explain);
-      refuseToDeleteStrangers(settings, readLedger(settings, stateDir));
     },
     savedProgress(stateDir) {
       const ledger = readLedger(settings, stateDir);

@@ -52,7 +52,7 @@ const shape = z.strictObject({
     .min(1)
     .optional()
     .describe(
-      'How many archives to keep, across dates. Default: 10, or no limit once `maxAge` or `maxTotalSize` is set.',
+      'How many archives to keep, across dates. Without a limit, no archive is ever deleted.',
     ),
   maxAge: duration.optional().describe('Delete archives whose last write is older than this.'),
   maxTotalSize: size

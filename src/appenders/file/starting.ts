@@ -1,25 +1,10 @@
 // What a start makes of the files that it finds.
 import { isTaken } from '../../storage/disk.ts';
-import { Refusal } from '../../platform/errors.ts';
-import { factsOf, grouped, groupOf, namesOnDisk } from './archives/listing.ts';
+import { factsOf, groupOf, namesOnDisk } from './archives/listing.ts';
 import type { Ledger, OutputFile } from './ledger.ts';
 import type { Settings } from './settings.ts';
 import { followLinks } from './writing/opener.ts';
 import type { WritePlan } from './writing/write-plan.ts';
-
-/** A limit that nobody wrote never deletes archives that were there before us. If they alone
- * fill it, what the user wants is too unclear to start. */
-export function refuseToDeleteStrangers({ naming, retention, options }: Settings, ledger: Ledger): void {
-  if (!retention.isDefault) return;
-  const archives = [...namesOnDisk(naming)].filter((file) => file.isFile);
-  for (const found of grouped(archives, ({ name }) => name.route).values()) {
-    if (found.length < retention.maxFiles || found.every(({ path }) => ledger.archives.has(path))) continue;
-    throw new Refusal(
-      `${found.length} files already match ${options.filePattern}, and by default only the newest ${retention.maxFiles} are kept. ` +
-        'Write out maxFiles to confirm how many to keep, or set fileIndex to nomax to keep them all.',
-    );
-  }
-}
 
 function isStillOurs({ naming }: Settings, { route, slot, path }: OutputFile): boolean {
   const activePath = naming.activePath(route);

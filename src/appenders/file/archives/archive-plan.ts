@@ -79,14 +79,12 @@ function playRoute(
   situation: Situation,
   numberer: Numberer,
 ): Item[] {
-  const { maxFiles, isDefault } = situation.retention;
+  const { maxFiles } = situation.retention;
   const items = archives.map(itemOf);
   const kept = expire(items, archives, situation);
-  // A limit that nobody wrote neither counts nor deletes archives that are not ours. Those come first.
-  const spared = isDefault ? archives.filter(({ record }) => !record).length : 0;
   const trim = (): void => {
-    const excess = Math.max(kept.length - spared + situation.reserved(route) - maxFiles, 0);
-    for (const item of kept.splice(spared, excess)) item.doom = `only the newest ${maxFiles} files are kept`;
+    const excess = Math.max(kept.length + situation.reserved(route) - maxFiles, 0);
+    for (const item of kept.splice(0, excess)) item.doom = `only the newest ${maxFiles} files are kept`;
   };
   for (const newcomer of newcomers) {
     const item = itemOf(newcomer);

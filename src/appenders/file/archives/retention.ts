@@ -1,28 +1,22 @@
 import type { FileAppenderOptions } from '../options.ts';
 
-export const DEFAULT_MAX_FILES = 10;
-
 /** Limits that are off are `Infinity`. Each applies to one route. */
 export interface Retention {
   readonly numbering: 'max' | 'min' | 'nomax';
   readonly maxFiles: number;
   readonly maxAgeMs: number;
   readonly maxTotalBytes: number;
-  /** Whether `maxFiles` is a default that the user never wrote. */
-  readonly isDefault: boolean;
 }
 
 export function retentionOf(options: FileAppenderOptions, hasIndex: boolean): Retention {
   const { fileName, filePattern, fileIndex, maxFiles, maxAge, maxTotalSize } = options;
   const counts = fileIndex !== 'nomax' && filePattern !== undefined;
-  const isDefault = counts && (maxFiles ?? maxAge ?? maxTotalSize) === undefined;
   return {
     // Only files with a real index that were rolled from a fixed name are ever renumbered.
     numbering: counts && hasIndex && fileName !== undefined ? fileIndex : 'nomax',
-    maxFiles: isDefault ? DEFAULT_MAX_FILES : ((counts ? maxFiles : undefined) ?? Infinity),
+    maxFiles: (counts ? maxFiles : undefined) ?? Infinity,
     maxAgeMs: maxAge ?? Infinity,
     maxTotalBytes: maxTotalSize ?? Infinity,
-    isDefault,
   };
 }
 
