@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, constants, statSync } from 'node:fs';
+import { chmodSync, chownSync, constants, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { logLines } from '../../src/cli/bench/log-lines.ts';
 import { sleep } from '../../src/platform/clock.ts';
@@ -114,6 +114,29 @@ describe('permissions', () => {
     const space = new Workspace();
     await forward(space, configWith({ ...rolling(1, '.gz'), fileMode }), each('ab'));
     expect(statsOf(space).map((stats) => stats.mode & 0o777)).toEqual([mode, mode]);
+  });
+
+  test.for([
+    [0o600, undefined, 0o600],
+    [0o604, undefined, 0o600],
+    [0o666, undefined, 0o640],
+    [0o600, '0644', 0o644],
+  ])('after an output of mode %i, with fileMode %s, new files have mode %i', async ([found, fileMode, mode]) => {
+    const space = new Workspace();
+    space.write('out/app.log', '');
+    chmodSync(space.path('out/app.log'), found);
+    await forward(space, configWith({ ...rolling(1, '.gz'), fileMode }), each('abc'));
+    expect(statsOf(space).map((stats) => stats.mode & 0o777)).toEqual([mode, mode, mode]);
+  });
+
+  test("an archive keeps its file's group, so that no other group can read it", async (context) => {
+    if (process.getuid() !== 0) context.skip('only root can give a file to any group');
+    const space = new Workspace();
+    space.write('out/app.log', '');
+    chmodSync(space.path('out/app.log'), 0o640);
+    chownSync(space.path('out/app.log'), 0, 1);
+    await forward(space, configWith(rolling(1, '.gz')), each('ab'));
+    expect(statsOf(space).map(({ gid }) => gid)).toEqual([1, 1]);
   });
 
   test('a file that is already there keeps its mode', async () => {

@@ -18,7 +18,7 @@ import {
 import { codeOf } from '../../../platform/errors.ts';
 import type { Checksum, OutputFile } from '../ledger.ts';
 import { temporaryPathFor } from '../names/naming.ts';
-import { openOrCreate, type Permissions } from '../../../storage/permissions.ts';
+import { openOrCreate, type Permissions, restrictedTo } from '../../../storage/permissions.ts';
 import { checksumOfArchive } from './checksum.ts';
 
 export interface Placing {
@@ -80,7 +80,7 @@ async function build(from: string, to: string, placing: Placing): Promise<boolea
   unlessMissing(() => disk.unlink(temporary));
   try {
     await holdingFile(disk, disk.open(from, O_RDONLY), (input) =>
-      holdingFile(disk, openOrCreate(disk, temporary, O_WRONLY, permissions), async (output) => {
+      holdingFile(disk, openOrCreate(disk, temporary, O_WRONLY, restrictedTo(permissions, fstatSync(input))), async (output) => {
         await (compressionOf(to) ? compress(input, output, to, placing) : copy(input, output, placing));
         // Retention counts an archive's age from its last record, not from when it was compressed.
         const { atime, mtime } = fstatSync(input);
