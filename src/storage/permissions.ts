@@ -77,7 +77,8 @@ export function openOrCreate(
   }
   try {
     if (groupId !== undefined) fchownSync(fd, -1, groupId);
-    const hasRightGroup = groupId !== undefined || originalGroupId === undefined || giveTo(fd, originalGroupId);
+    const hasRightGroup =
+      groupId !== undefined || originalGroupId === undefined || giveTo(fd, originalGroupId);
     fchmodSync(fd, hasRightGroup ? mode : mode & ~GROUP_BITS);
     return fd;
   } catch (cause) {

@@ -121,13 +121,16 @@ describe('permissions', () => {
     [0o604, undefined, 0o600],
     [0o666, undefined, 0o640],
     [0o600, '0644', 0o644],
-  ])('after an output of mode %i, with fileMode %s, new files have mode %i', async ([found, fileMode, mode]) => {
-    const space = new Workspace();
-    space.write('out/app.log', '');
-    chmodSync(space.path('out/app.log'), found);
-    await forward(space, configWith({ ...rolling(1, '.gz'), fileMode }), each('abc'));
-    expect(statsOf(space).map((stats) => stats.mode & 0o777)).toEqual([mode, mode, mode]);
-  });
+  ])(
+    'after an output of mode %i, with fileMode %s, new files have mode %i',
+    async ([found, fileMode, mode]) => {
+      const space = new Workspace();
+      space.write('out/app.log', '');
+      chmodSync(space.path('out/app.log'), found);
+      await forward(space, configWith({ ...rolling(1, '.gz'), fileMode }), each('abc'));
+      expect(statsOf(space).map((stats) => stats.mode & 0o777)).toEqual([mode, mode, mode]);
+    },
+  );
 
   test("an archive keeps its file's group, so that no other group can read it", async (context) => {
     if (process.getuid() !== 0) context.skip('only root can give a file to any group');

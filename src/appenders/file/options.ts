@@ -51,9 +51,7 @@ const shape = z.strictObject({
     .int()
     .min(1)
     .optional()
-    .describe(
-      'How many archives to keep, across dates. Without a limit, no archive is ever deleted.',
-    ),
+    .describe('How many archives to keep, across dates. Without a limit, no archive is ever deleted.'),
   maxAge: duration.optional().describe('Delete archives whose last write is older than this.'),
   maxTotalSize: size
     .optional()

@@ -80,13 +80,17 @@ async function build(from: string, to: string, placing: Placing): Promise<boolea
   unlessMissing(() => disk.unlink(temporary));
   try {
     await holdingFile(disk, disk.open(from, O_RDONLY), (input) =>
-      holdingFile(disk, openOrCreate(disk, temporary, O_WRONLY, restrictedTo(permissions, fstatSync(input))), async (output) => {
-        await (compressionOf(to) ? compress(input, output, to, placing) : copy(input, output, placing));
-        // Retention counts an archive's age from its last record, not from when it was compressed.
-        const { atime, mtime } = fstatSync(input);
-        futimesSync(output, atime, mtime);
-        await disk.sync(output);
-      }),
+      holdingFile(
+        disk,
+        openOrCreate(disk, temporary, O_WRONLY, restrictedTo(permissions, fstatSync(input))),
+        async (output) => {
+          await (compressionOf(to) ? compress(input, output, to, placing) : copy(input, output, placing));
+          // Retention counts an archive's age from its last record, not from when it was compressed.
+          const { atime, mtime } = fstatSync(input);
+          futimesSync(output, atime, mtime);
+          await disk.sync(output);
+        },
+      ),
     );
     await placing.turn;
     if (isTaken(to)) return false;

@@ -51,7 +51,7 @@ export class Planner {
     if (empty.length > 0) return { moves: [], placements: empty.map(({ id }) => ({ id })) };
 
     const newcomers = this.#newcomers();
-    const deletes = deletesAnything(retention);
+    const deletes = deletesAnything(retention) || retention.numbering === 'min';
     const names = deletes ? [...namesOnDisk(naming)] : this.#newestNames(newcomers);
     const plan = planArchives({
       names,

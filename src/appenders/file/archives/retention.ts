@@ -11,9 +11,11 @@ export interface Retention {
 export function retentionOf(options: FileAppenderOptions, hasIndex: boolean): Retention {
   const { fileName, filePattern, fileIndex, maxFiles, maxAge, maxTotalSize } = options;
   const counts = fileIndex !== 'nomax' && filePattern !== undefined;
+  // Only files with a real index that were rolled from a fixed name are renumbered, and under `max` only in a window.
+  const renumbers =
+    counts && hasIndex && fileName !== undefined && (fileIndex === 'min' || maxFiles !== undefined);
   return {
-    // Only files with a real index that were rolled from a fixed name are ever renumbered.
-    numbering: counts && hasIndex && fileName !== undefined ? fileIndex : 'nomax',
+    numbering: renumbers ? fileIndex : 'nomax',
     maxFiles: (counts ? maxFiles : undefined) ?? Infinity,
     maxAgeMs: maxAge ?? Infinity,
     maxTotalBytes: maxTotalSize ?? Infinity,

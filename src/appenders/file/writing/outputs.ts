@@ -130,7 +130,9 @@ export class Outputs {
 
   /** A file is no more readable than the one before it, so a `chmod` of the output outlasts a roll. */
   #permissionsOf({ id, route }: OutputFile): Permissions {
-    const previous = [...this.#ledger.files.values()].findLast((file) => file.route === route && file.id < id);
+    const previous = [...this.#ledger.files.values()].findLast(
+      (file) => file.route === route && file.id < id,
+    );
     const stats = previous && statOf(locate(previous));
     return stats ? restrictedTo(this.#permissions, stats) : this.#permissions;
   }

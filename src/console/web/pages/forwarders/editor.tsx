@@ -23,7 +23,9 @@ const NEW_APPENDER = { type: 'file' };
 /** Nothing is deleted without a written limit, so the form writes one, in view, as soon as there are archives to limit. */
 function withFirstLimit(before: Values, after: Values): Values {
   const isFirstPattern = before.filePattern === undefined && after.filePattern !== undefined;
-  const hasChosen = ['maxFiles', 'maxAge', 'maxTotalSize', 'fileIndex'].some((key) => after[key] !== undefined);
+  const hasChosen = ['maxFiles', 'maxAge', 'maxTotalSize', 'fileIndex'].some(
+    (key) => after[key] !== undefined,
+  );
   return isFirstPattern && !hasChosen ? { ...after, maxFiles: 10 } : after;
 }
 
@@ -77,7 +79,9 @@ function ForwarderForm(): JSX.Element {
             schema={entrySchema(field.schema, 'appenders')}
             path={[...field.path, 'appenders', name]}
             value={appenders[name]}
-            onChange={(changed) => set({ ...appenders, [name]: withFirstLimit(asMap(appenders[name]), asMap(changed)) })}
+            onChange={(changed) =>
+              set({ ...appenders, [name]: withFirstLimit(asMap(appenders[name]), asMap(changed)) })
+            }
             beside={
               <Labelled label="Appender name" isRequired>
                 {(wiring) => (
