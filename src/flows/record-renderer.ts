@@ -82,7 +82,7 @@ export function recordRenderer(stages: readonly Stage[], plan: OutputPlan): Rend
     const rendered = guard
       ? (guard.attempt(texts.length, () => gather(print)) ?? gatherCarefully(guard))
       : gather(print);
-    const setAside = Array.from(failures, ([index, reason]) => ({ message: texts[index]!, reason }));
+    const setAside = Array.from(failures, ([index, reason]) => ({ index, message: texts[index]!, reason }));
     return {
       ...rendered,
       ...(unparsed.size > 0 && { unparsed: unparsed.size }),

@@ -1,5 +1,6 @@
 import { ByteSink } from '../framing/kernel/byte-sink.ts';
-import { lineEnds } from '../framing/kernel/index.ts';
+import { countLines, lineEnds } from '../framing/kernel/index.ts';
+import type { Records } from '../pipeline/batch.ts';
 import type { Rendered, Renderer } from '../pipeline/rendering.ts';
 
 /**
@@ -25,10 +26,18 @@ export function inSlices(render: Renderer['render'], sliceBytes: number): Render
       objectTimes &&= objectTimes.subarray((taken ?? lineEnds(slice)).length);
       if (part.bytes.buffer === room.buffer) sink.length += part.bytes.length;
       else sink.append(part.bytes);
-      parts.push(part);
+      parts.push(part.setAside ? renumbered(part, countBefore(records, from)) : part);
     }
     return joined(parts, sink.bytes());
   };
+}
+
+function countBefore({ bytes, ends }: Records, offset: number): number {
+  return ends ? ends.indexOf(offset) + 1 : countLines(bytes.subarray(0, offset));
+}
+
+function renumbered(part: Rendered, first: number): Rendered {
+  return { ...part, setAside: part.setAside!.map((record) => ({ ...record, index: first + record.index })) };
 }
 
 function joined(parts: readonly Rendered[], bytes: Buffer): Rendered {

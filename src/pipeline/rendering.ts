@@ -32,12 +32,20 @@ export interface Run {
   readonly count: number;
 }
 
+/** A record that a step failed on. Its message and reason are not masked, so neither may be logged. */
+export interface SetAside {
+  /** Its place in the batch that was rendered, from 0. */
+  readonly index: number;
+  readonly message: string;
+  readonly reason: string;
+}
+
 /** What a flow did to records other than pass or filter them. */
 export interface Tally {
   /** Records that a `parse` or `timestamp` step could not read. */
   readonly unparsed?: number;
   /** Records left out because a step failed or ran too long on them. The pipeline saves and reports them. */
-  readonly setAside?: readonly { readonly message: string; readonly reason: string }[];
+  readonly setAside?: readonly SetAside[];
 }
 
 /** A batch after its flow and layout. */

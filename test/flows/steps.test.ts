@@ -237,7 +237,7 @@ describe('module', () => {
     const { bytes, setAside } = await render([step], '%m%n', ['a', 'bad', 'b'], { baseDir });
     expect([bytes.toString(), setAside]).toEqual([
       'a\nb\n',
-      [{ message: 'bad', reason: expect.stringContaining(reason) }],
+      [{ index: 1, message: 'bad', reason: expect.stringContaining(reason) }],
     ]);
   });
 
