@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { headers } from '@nats-io/transport-node';
 import { expect, test } from 'vitest';
-import { pack, sectionsIn, unpack } from '../../src/remote/jetstream/format.ts';
+import { pack, unpack } from '../../src/remote/jetstream/format.ts';
 import { sampleSource } from '../../src/service/sample.ts';
-import { recordsOfSection } from '../../src/sources/stream/records.ts';
+import { recordsOfSection, storedSectionsIn } from '../../src/wire/sections.ts';
 import { parsed, runOnce } from '../support/engine.ts';
 import { startSls } from '../support/sls.ts';
 import { lines, until } from '../support/workspace.ts';
@@ -120,7 +120,7 @@ test.for(['text', 'json'])('a batch in the form %s keeps the field that names it
   const origin = { source: 'pages', host: 'wiki', path: 'log', file: 'log' };
   const line = { timestamp: '2020-01-02T03:04:05.678Z', message: 'm', fields: { id: 1 }, origin };
   const bytes = Buffer.from(`${JSON.stringify(line)}\n`);
-  const [packed] = sectionsIn(
+  const [packed] = storedSectionsIn(
     Buffer.concat(await pack({ origin, arrivalMs: 0, form, bytes, itemField: 'id' })),
   );
   expect(recordsOfSection(await unpack(packed)).itemField).toBe('id');

@@ -6,6 +6,7 @@ import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { ConfigContext } from '../../pipeline/component.ts';
 import { peek } from '../../storage/journal.ts';
 import { counted } from '../../platform/units.ts';
+import { sectionEncoding } from '../../wire/sections.ts';
 import { Ledger } from './ledger.ts';
 import type { StreamAppenderOptions } from './options.ts';
 import { DEFAULT_MAX_AGE_MS, DEFAULT_PARTITIONS, requireSuitable, unusedOptions } from './set-up.ts';
@@ -20,9 +21,7 @@ export function defineStreamAppender(
   const link: Link = { account, patience: 1 };
   return {
     target: `${options.account}/${stream}`,
-    // Without a flow the source's own bytes are published, and this layout costs nothing.
-    encoding:
-      options.flow === undefined ? { layout: '%m%n' } : { layout: { format: 'json' }, takesMessages: true },
+    encoding: sectionEncoding(options.flow !== undefined),
     gatherMs: options.gather,
     // Log text of this size compresses to less than the usual payload limit.
     batchBytes: 2 * 1024 * 1024,

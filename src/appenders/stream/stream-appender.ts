@@ -2,15 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { Bus, explained, failure } from '../../remote/jetstream/bus.ts';
 import type { NatsAccount } from '../../remote/jetstream/connect.ts';
-import { bytesOfTimes, lengthsOf, pack, type Section } from '../../remote/jetstream/format.ts';
+import { pack } from '../../remote/jetstream/format.ts';
 import { partitionCount } from '../../remote/jetstream/subjects.ts';
-import { jsonOf } from '../../layout/flow-record.ts';
 import type { Appender, AppenderContext, Delivery } from '../../pipeline/appender.ts';
 import { Progress } from '../../pipeline/progress.ts';
 import { inParallel, Serial, Signal } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
 import { Journal } from '../../storage/journal.ts';
-import type { Fields } from '../../platform/record.ts';
+import { outgoingRecords, sectionOf } from '../../wire/sections.ts';
 import { type Entry, type Head, Ledger } from './ledger.ts';
 import type { StreamAppenderOptions } from './options.ts';
 import { Outbox } from './outbox.ts';
@@ -28,21 +27,6 @@ export interface Link {
 const COMMIT_MS = 1000;
 const MOST_PATIENCE = 32;
 const QUICK_ROUND_MS = 500;
-
-function sectionOf({ provenance, records, rendered }: Delivery, hasFlow: boolean): Section {
-  const { origin, details, objectTimes, itemField } = records;
-  const label = { origin, arrivalMs: provenance.arrivalMs, itemField };
-  if (hasFlow && !rendered.isMessages) return { ...label, form: 'json', bytes: rendered.bytes };
-  const { bytes, ends } = hasFlow ? rendered : records;
-  return {
-    ...label,
-    form: 'text',
-    bytes,
-    lengths: ends && lengthsOf(ends),
-    details: details && Buffer.from(jsonOf(details as Fields[])),
-    objectTimes: objectTimes && bytesOfTimes(objectTimes),
-  };
-}
 
 /**
  * Publishes batches exactly once, in rounds of at most one message for each partition.
@@ -103,7 +87,9 @@ export class StreamAppender implements Appender {
   async append(delivery: Delivery): Promise<void> {
     const { provenance, records, rendered } = delivery;
     const hasRecords = rendered.bytes.length > 0;
-    const pieces = hasRecords ? await pack(sectionOf(delivery, this.#options.flow !== undefined)) : [];
+    const pieces = hasRecords
+      ? await pack(sectionOf(outgoingRecords(delivery, this.#options.flow !== undefined)))
+      : [];
     await this.#room.until(() => !this.#outbox.isFull || this.#failure !== undefined);
     if (this.#failure) throw this.#failure;
     this.#outbox.add({

@@ -1,17 +1,12 @@
 import type { Bus, Message } from '../../remote/jetstream/bus.ts';
-import {
-  FORMAT_VERSION,
-  HEADERS,
-  type PackedSection,
-  sectionsIn,
-  unpack,
-} from '../../remote/jetstream/format.ts';
+import { FORMAT_VERSION, HEADERS, unpack } from '../../remote/jetstream/format.ts';
 import { BLOCK_BYTES, type Position, type Records } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Origin } from '../../platform/record.ts';
 import { type Place, positionAt } from './place.ts';
-import { recordsOfPlain, recordsOfSection } from './records.ts';
+import { recordsOfSection, type StoredSection, storedSectionsIn } from '../../wire/sections.ts';
+import { recordsOfPlain } from './records.ts';
 
 export type TimedRecords = Records & { readonly arrivalMs?: number };
 
@@ -85,10 +80,10 @@ export class Unpacker {
       );
     }
     const data = await this.#whole(message);
-    let sections: PackedSection[];
+    let sections: StoredSection[];
     try {
       if (!data) throw new Error('Its first parts are gone');
-      sections = sectionsIn(data);
+      sections = storedSectionsIn(data);
     } catch (error) {
       this.#passOver(seq, error);
       sections = [];
@@ -102,7 +97,7 @@ export class Unpacker {
     }));
   }
 
-  async #open(packed: PackedSection, seq: number): Promise<TimedRecords> {
+  async #open(packed: StoredSection, seq: number): Promise<TimedRecords> {
     try {
       const section = await unpack(packed);
       return { ...recordsOfSection(section), arrivalMs: section.arrivalMs };
