@@ -1,9 +1,9 @@
-FROM node:24-slim AS build
+FROM node:26-slim AS build
 WORKDIR /build
 COPY . .
 RUN npm ci --ignore-scripts && npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:24-slim
+FROM node:26-slim
 WORKDIR /opt/skidway
 COPY package.json LICENSE ./
 COPY config/skidway.schema.json config/

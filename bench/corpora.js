@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { logLines, writeLog } from '#built/bench-kit.js';
+import { logLines, writeLog } from './kit.ts';
 
 export const CACHE = fileURLToPath(new URL('../.cache/bench', import.meta.url));
 export const MB = 1024 ** 2;

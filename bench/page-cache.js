@@ -5,7 +5,7 @@
 // has more freed for it as it writes. Otherwise the slower contestants would be slowed further.
 import { closeSync, ftruncateSync, openSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { procBytes } from '#built/bench-kit.js';
+import { procBytes } from './kit.ts';
 
 const FRESH_MS = 1000;
 const buffer = Buffer.allocUnsafe(4 * 1024 ** 2);

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { timed } from '#built/bench-kit.js';
+import { timed } from './kit.ts';
 import { corpus, MB } from './corpora.js';
 import { digestOf } from './digest.js';
 import { freshMemory, warm } from './page-cache.js';

@@ -1,6 +1,6 @@
 // The benchmark's results as Markdown.
 import { availableParallelism } from 'node:os';
-import { LINES_PER_SECOND } from '#built/bench-kit.js';
+import { LINES_PER_SECOND } from './kit.ts';
 import { MB } from './corpora.js';
 
 const GOALS = { p99Ms: 2, restingMb: 100, restingCpuPercent: 0.5, loadedMb: 256 };

@@ -2,7 +2,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as kit from '#built/bench-kit.js';
+import * as kit from './kit.ts';
 import { configFor } from './contestants/skidway.js';
 
 const LATENCY_SECONDS = 10;

@@ -1,4 +1,7 @@
 // Makes a checkout ready to run: installs and builds, each only if it is out of date.
+// It is JavaScript, so that an old Node gets as far as being told that it is too old.
+// oxlint-disable-next-line import/no-unassigned-import
+import './check-node.cjs';
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
@@ -43,21 +46,16 @@ function stampFor(inputs) {
   return `${inputs} ${statSync('dist/skidway.cjs', { throwIfNoEntry: false })?.mtimeMs}`;
 }
 
-/** It also moves to the checkout's root. */
-export function setUp() {
-  process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-  if (!isInstalled()) {
-    console.error('Installing dependencies...');
-    run('npm ci --include=dev --ignore-scripts --no-audit --no-fund');
-  }
-
-  const inputs = hashOfBuildInputs();
-  if (!existsSync(BUILD_STAMP) || readFileSync(BUILD_STAMP, 'utf8') !== stampFor(inputs)) {
-    console.error('Building...');
-    run(`"${process.execPath}" scripts/build.js`);
-    mkdirSync('.cache', { recursive: true });
-    writeFileSync(BUILD_STAMP, stampFor(inputs));
-  }
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+if (!isInstalled()) {
+  console.error('Installing dependencies...');
+  run('npm ci --include=dev --ignore-scripts --no-audit --no-fund');
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) setUp();
+const inputs = hashOfBuildInputs();
+if (!existsSync(BUILD_STAMP) || readFileSync(BUILD_STAMP, 'utf8') !== stampFor(inputs)) {
+  console.error('Building...');
+  run(`"${process.execPath}" scripts/build.ts`);
+  mkdirSync('.cache', { recursive: true });
+  writeFileSync(BUILD_STAMP, stampFor(inputs));
+}

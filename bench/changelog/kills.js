@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runCommand } from '#built/bench-kit.js';
+import { runCommand } from '../kit.ts';
 import { ContentStore, CREDENTIALS, feedOf, idOf } from '../../test/changelog/content-store.js';
 
 /** It fails one call in ten for now, and notes every call. */

@@ -6,7 +6,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, watch, writeFileSync } fro
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runCommand, withService } from '#built/bench-kit.js';
+import { runCommand, withService } from '../kit.ts';
 import { ContentStore, CREDENTIALS } from '../../test/changelog/content-store.js';
 
 const ENTRIES = Number(process.argv[2] ?? 50_000);

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, sy
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import * as kit from '#built/bench-kit.js';
+import * as kit from '../kit.ts';
 import { configFor } from '../contestants/skidway.js';
 import { CACHE, corpus, MB } from '../corpora.js';
 import { freshMemory, warm } from '../page-cache.js';

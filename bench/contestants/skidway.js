@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { runCommand } from '#built/bench-kit.js';
+import { runCommand } from '../kit.ts';
 import { ROLL_SIZE, stepsOf } from '../workloads.js';
 
 /** One forwarder from the `*.log` files in `input` to `out/app.log`, with default durability. */

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { Agent } from 'undici';
-import * as kit from '#built/bench-kit.js';
+import * as kit from '../kit.ts';
 import { startCeph } from './ceph.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'rolldown';
-import * as kit from '#built/bench-kit.js';
+import * as kit from '../kit.ts';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const BUNDLE = here('../../.cache/bench-logstore');

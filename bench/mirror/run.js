@@ -5,15 +5,7 @@ import * as fs from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import {
-  logLines,
-  measureLatency,
-  parseSize,
-  procBytes,
-  timed,
-  withService,
-  writeLog,
-} from '#built/bench-kit.js';
+import { logLines, measureLatency, parseSize, procBytes, timed, withService, writeLog } from '../kit.ts';
 import { table } from '../report.js';
 import { configureHub, Server, SKIDWAY, startAgent, startSshd } from './hosts.js';
 

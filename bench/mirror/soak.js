@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { parseSize } from '#built/bench-kit.js';
+import { parseSize } from '../kit.ts';
 import { table } from '../report.js';
 import { Audit, seeded } from '../soak/lines.js';
 import { configureHub, Server, SKIDWAY, startAgent } from './hosts.js';

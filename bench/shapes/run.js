@@ -1,7 +1,7 @@
-// `npm run bench:shapes [-- WORD...]` times each shape on a usual input and on ten times that.
+// `npm run bench -- shapes [WORD...]` times each shape on a usual input and on ten times that.
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { runCommand, timed } from '#built/bench-kit.js';
+import { runCommand, timed } from '../kit.ts';
 import { log4j } from '../contestants/log4j.js';
 import { CACHE, MB } from '../corpora.js';
 import { warm } from '../page-cache.js';

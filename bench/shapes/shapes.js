@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { logLines, writeLog } from '#built/bench-kit.js';
+import { logLines, writeLog } from '../kit.ts';
 
 const PREFIX = { layout: '%d{ISO8601_PERIOD} [%c] %m%n', stamped: true };
 const TRACE = Array.from(

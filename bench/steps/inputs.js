@@ -1,5 +1,5 @@
 // The benchmark's application log, and the same events in each other format.
-import { logLines } from '#built/bench-kit.js';
+import { logLines } from '../kit.ts';
 
 const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
 

@@ -1,4 +1,4 @@
-// `npm run bench:steps [-- WORD...]` races each parser, step and converter against plain Node, on one thread and in
+// `npm run bench -- steps [WORD...]` races each parser, step and converter against plain Node, on one thread and in
 // memory. Each case gets a process of its own, as a flow in service mostly has V8's caches to itself.
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';

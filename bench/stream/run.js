@@ -12,7 +12,7 @@ import {
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option } from 'commander';
-import * as kit from '#built/bench-kit.js';
+import * as kit from '../kit.ts';
 import { corpus, MB } from '../corpora.js';
 import { command, count, inScratchFolder } from './harness.js';
 import { edge, writer } from './nodes.js';

@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as kit from '#built/bench-kit.js';
+import * as kit from '../kit.ts';
 import { CACHE, MB } from '../corpora.js';
 import { table } from '../report.js';
 

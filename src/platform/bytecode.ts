@@ -1,4 +1,5 @@
-// Compiling the bundles is a quarter of a start, so the build saves V8's bytecode for them. Node 20 has no call for this.
+// Compiling the bundles is a quarter of a start, so the build saves V8's bytecode for them.
+// `module.enableCompileCache` saves two thirds as much time, and needs a folder that the service can write to.
 import { existsSync, readFileSync } from 'node:fs';
 import Module, { createRequire } from 'node:module';
 import { dirname, join, relative } from 'node:path';
@@ -15,7 +16,7 @@ export function compile(file: string, cachedData?: Buffer): Script {
 
 /** From now on, this thread loads the build's files from their bytecode. */
 export function useBytecode(dist: string): void {
-  // oxlint-disable-next-line no-deprecated -- Node 20 has no other hook for how a file is compiled
+  // oxlint-disable-next-line no-deprecated -- `module.registerHooks` can supply source, but not bytecode
   const { extensions } = createRequire(import.meta.url);
   extensions['.cjs'] = (module: Module, file: string): unknown => {
     const bytecode = bytecodePathOf(file, dist);

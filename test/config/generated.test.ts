@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { generatedFiles } from '../../scripts/generate.js';
+import { generatedFiles } from '../../scripts/generate.ts';
 import { load, problemsIn, withAppender } from './support.ts';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');

@@ -1,4 +1,4 @@
-// The short form of `npm run soak:stream`.
+// The short form of `npm run soak -- stream`.
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';

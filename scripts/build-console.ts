@@ -5,7 +5,7 @@ import { build } from 'rolldown';
 const WEB = 'src/console/web';
 
 /** Returns the ids of the modules that went in, for their licences. */
-export async function buildConsole() {
+export async function buildConsole(): Promise<string[]> {
   const { output } = await build({
     input: `${WEB}/main.tsx`,
     platform: 'browser',

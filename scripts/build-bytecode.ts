@@ -1,16 +1,15 @@
 // Saves V8's bytecode for the bundles that a start waits for.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
+import type { OutputChunk } from 'rolldown';
+import { bytecodePathOf, compile } from '../src/platform/bytecode.ts';
 
 /** What `run` and `forward` load, besides the command line itself. */
 const STARTS = /src\/cli\/(run|run-service|configuration|forward)\.ts$/;
 
-/** `chunks` are the bundler's. */
-export function buildBytecode(chunks) {
+export function buildBytecode(chunks: readonly OutputChunk[]): void {
   const dist = resolve('dist');
-  const { bytecodePathOf, compile } = createRequire(import.meta.url)(join(dist, 'bytecode.cjs'));
   const needed = new Set(
     chunks.filter((chunk) => chunk.isEntry || chunk.moduleIds.some((id) => STARTS.test(id))),
   );

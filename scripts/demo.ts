@@ -10,8 +10,9 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { createServer } from 'node:net';
-import { setUp } from './set-up.js';
+import { type AddressInfo, createServer } from 'node:net';
+import { logLines } from '../src/cli/bench/log-lines.ts';
+import { builtFile } from '../src/platform/built.ts';
 
 /** The console edits it. It is as deep as the original, so the same relative paths hold. */
 const CONFIG = 'demo-data/skidway.yaml';
@@ -19,22 +20,20 @@ const LOG = 'demo-data/logs/shop.log';
 const MAX_LOG_BYTES = 1024 ** 2;
 const LINES_PER_SECOND = 30;
 
-setUp();
-const { logLines } = await import('#built/bench-kit.js');
 const nextLine = logLines('text', Date.now(), Date.now);
 
 /** The shop rotates its log as logrotate would, and keeps one old generation. */
-function writeLines(count) {
+function writeLines(count: number): void {
   appendFileSync(LOG, Array.from({ length: count }, nextLine).join(''));
   if (statSync(LOG).size > MAX_LOG_BYTES) renameSync(LOG, `${LOG}.1`);
 }
 
 /** The port that is wanted or, if it is taken, any other. */
-async function freePort(wanted) {
+async function freePort(wanted: number): Promise<number> {
   const server = createServer().listen(wanted, '127.0.0.1');
   try {
     await once(server, 'listening');
-    return server.address().port;
+    return (server.address() as AddressInfo).port;
   } catch (error) {
     if (wanted === 0) throw error;
     return await freePort(0);
@@ -43,7 +42,7 @@ async function freePort(wanted) {
   }
 }
 
-process.env.DEMO_PORT ??= await freePort(7420);
+process.env.DEMO_PORT ??= String(await freePort(7420));
 process.env.DEMO_TOKEN ??= randomBytes(24).toString('base64url');
 
 mkdirSync('demo-data/logs', { recursive: true });
@@ -72,4 +71,4 @@ Or watch in another terminal. Ctrl-C here stops everything.
 
 // The service runs in this process, so that signals reach it directly and the shop stops with it.
 process.argv.splice(1, Infinity, 'dist/skidway.cjs', 'run', '-c', CONFIG);
-await import('#built/skidway.cjs');
+await import(builtFile('skidway.cjs'));

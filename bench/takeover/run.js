@@ -1,7 +1,7 @@
 // How long the logs of a writer stand still when it goes, under the default lease. It prints Markdown.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { command, count, inScratchFolder } from './harness.js';
-import { Scene } from './scene.js';
+import { command, count, inScratchFolder } from '../stream/harness.js';
+import { Scene } from '../stream/scene.js';
 
 const options = command.option('--runs <count>', 'takeovers of each kind', count, 3).parse().opts();
 const scene = new Scene();

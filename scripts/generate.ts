@@ -2,19 +2,26 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
-import { speedChart } from './generate/chart.js';
-import { editorSchema, plainSchema } from './generate/json-schema.js';
-import { referencePage } from './generate/reference.js';
+import { plainSchema } from '../src/config/json-schema.ts';
+import { speedChart } from './generate/chart.ts';
+import { editorSchema } from './generate/json-schema.ts';
+import { referencePage } from './generate/reference.ts';
+import type { Schema } from './generate/schema.ts';
 
-const pathOf = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
+interface GeneratedFile {
+  readonly path: string;
+  readonly text: string;
+}
 
-async function formatted(name, text) {
+const pathOf = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
+
+async function formatted(name: string, text: string): Promise<GeneratedFile> {
   const path = pathOf(name);
   return { path, text: await format(text, { ...(await resolveConfig(path)), filepath: path }) };
 }
 
-export async function generatedFiles() {
-  const schema = await plainSchema();
+export async function generatedFiles(): Promise<GeneratedFile[]> {
+  const schema = plainSchema() as Schema;
   return [
     await formatted('config/skidway.schema.json', JSON.stringify(editorSchema(schema))),
     await formatted('docs/reference.md', referencePage(schema)),
@@ -22,6 +29,6 @@ export async function generatedFiles() {
   ];
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
+if (import.meta.main) {
   for (const { path, text } of await generatedFiles()) writeFileSync(path, text);
 }

@@ -3,14 +3,14 @@
 const [WIDTH, LEFT, TOP, BAR, GAP] = [720, 90, 40, 14, 14];
 const COLOURS = ['#0f766e', '#94a3b8', '#cbd5e1'];
 
-const text = (x, y, words, anchor = 'start') =>
+const text = (x: number, y: number, words = '', anchor = 'start'): string =>
   `<text x="${x}" y="${y}" text-anchor="${anchor}">${words}</text>`;
-const bar = (x, y, width, colour) =>
-  `<rect x="${x}" y="${y}" width="${width}" height="${BAR - 2}" fill="${colour}"/>`;
+const bar = (x: number, y: number, width: number, side: number): string =>
+  `<rect x="${x}" y="${y}" width="${width}" height="${BAR - 2}" fill="${COLOURS[side]}"/>`;
 
-export function speedChart(page) {
-  const [[, ...names], , ...rows] = /^(?:\|.*\n)+/m
-    .exec(page)[0]
+export function speedChart(page: string): string {
+  const [[, ...names] = [], , ...rows] = /^(?:\|.*\n)+/m
+    .exec(page)![0]
     .trimEnd()
     .split('\n')
     .map((line) =>
@@ -23,14 +23,14 @@ export function speedChart(page) {
   const rowHeight = names.length * BAR + GAP;
   const height = TOP + rows.length * rowHeight;
   const legend = names.flatMap((name, side) => [
-    bar(LEFT + side * 130, 12, BAR, COLOURS[side]),
+    bar(LEFT + side * 130, 12, BAR, side),
     text(LEFT + side * 130 + 20, 22, name),
   ]);
   const bars = rows.flatMap(([workload, ...speeds], row) => [
     text(LEFT - 10, TOP + row * rowHeight + 24, workload, 'end'),
     ...speeds.flatMap((speed, side) => {
-      const [y, width] = [TOP + row * rowHeight + side * BAR, Math.round(speed * scale)];
-      return [bar(LEFT, y, width, COLOURS[side]), text(LEFT + width + 5, y + 10, speed)];
+      const [y, width] = [TOP + row * rowHeight + side * BAR, Math.round(Number(speed) * scale)];
+      return [bar(LEFT, y, width, side), text(LEFT + width + 5, y + 10, speed)];
     }),
   ]);
   return [

@@ -1,32 +1,15 @@
-// The option schemas as JSON Schema.
-import { mkdirSync, rmSync } from 'node:fs';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import { build } from 'rolldown';
-
-const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-
-/** Node 20 cannot run TypeScript, so the schemas are bundled first. */
-export async function plainSchema() {
-  const dir = inCheckout(`.cache/schemas-${process.pid}`);
-  mkdirSync(dir, { recursive: true });
-  try {
-    const input = { schema: inCheckout('src/config/json-schema.ts') };
-    await build({ input, platform: 'node', external: /^[^./]/, output: { dir } });
-    return (await import(pathToFileURL(`${dir}/schema.js`).href)).plainSchema();
-  } finally {
-    rmSync(dir, { recursive: true });
-  }
-}
+// The JSON Schema that editors get.
+import type { Schema } from './schema.ts';
 
 const REFERENCE = { $ref: '#/definitions/reference' };
 
 /** What else the loader takes in the place of an option. */
-function alternativesTo({ type, items, enum: choices }, hasShortForm) {
+function alternativesTo({ type, items, enum: choices }: Schema, hasShortForm = false): Schema[] {
   if (hasShortForm) return [items ?? { type: 'string' }];
-  return choices || ['integer', 'number', 'boolean'].includes(type) ? [REFERENCE] : [];
+  return choices || ['integer', 'number', 'boolean'].includes(String(type)) ? [REFERENCE] : [];
 }
 
-function widened({ kind: _kind, hasShortForm, description, default: byDefault, ...rules }) {
+function widened({ kind: _kind, hasShortForm, description, default: byDefault, ...rules }: Schema): Schema {
   const { properties, additionalProperties, items } = rules;
   if (properties) {
     rules.properties = Object.fromEntries(
@@ -43,7 +26,7 @@ function widened({ kind: _kind, hasShortForm, description, default: byDefault, .
 }
 
 /** For editors, which must not flag short forms or references. */
-export function editorSchema(plain) {
+export function editorSchema(plain: Schema): object {
   const reference = { type: 'string', pattern: String.raw`\$\{(env|file):[^{}]*\}` };
   return { $schema: plain.$schema, title: 'Skidway', ...widened(plain), definitions: { reference } };
 }
