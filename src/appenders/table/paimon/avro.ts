@@ -1,9 +1,8 @@
 // Avro container files. The library's own are streams, and cannot be joined without decoding every record.
 import { randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
-import { deflateRaw, inflateRawSync } from 'node:zlib';
+import { deflateRaw, inflateRawSync, zstdDecompressSync } from 'node:zlib';
 import avro from 'avsc';
-import { decompress as zstdDecompress } from 'fzstd';
 import { snappyUncompress } from 'hyparquet';
 
 /** Records that are still encoded. */
@@ -48,7 +47,7 @@ function unsnappy(data: Buffer): Uint8Array {
 const CODECS = new Map<string, (data: Buffer) => Uint8Array>([
   ['null', (data) => data],
   ['deflate', (data) => inflateRawSync(data)],
-  ['zstandard', (data) => zstdDecompress(data)],
+  ['zstandard', (data) => zstdDecompressSync(data)],
   ['snappy', unsnappy],
 ]);
 
