@@ -53,7 +53,7 @@ export class Process {
   }
 }
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const listeners = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(listeners.map((listener) => once(listener, 'listening')));
   const ports = listeners.map((listener) => listener.address().port);
@@ -61,20 +61,23 @@ async function freePorts(count) {
   return ports;
 }
 
-/** One server, or a cluster of them. `settings` is more lines for each one's configuration file. */
-export async function planServers(program, folder, count = 1, settings = '') {
+/**
+ * One server, or a cluster of them. `settings` is more lines for each one's configuration file, or a function of its
+ * index that gives them. A `leaf` has no JetStream of its own.
+ */
+export async function planServers(program, folder, count = 1, settings = '', role = 'nats') {
   const ports = await freePorts(2 * count);
   const routes = ports.slice(count).map((port) => `"nats://127.0.0.1:${port}"`);
   mkdirSync(folder, { recursive: true });
   return ports.slice(0, count).map((port, index) => {
     const home = join(folder, `nats-${index + 1}`);
-    const cluster = `cluster { name: bus, listen: "127.0.0.1:${ports[count + index]}", routes: [${routes.join(', ')}] }`;
+    const cluster = `cluster { name: ${role === 'leaf' ? 'branch' : 'bus'}, listen: "127.0.0.1:${ports[count + index]}", routes: [${routes.join(', ')}] }`;
     const lines = [
-      `server_name: nats-${index + 1}`,
+      `server_name: ${role}-${index + 1}`,
       `listen: "127.0.0.1:${port}"`,
-      `jetstream { store_dir: "${home}" }`,
+      role === 'leaf' ? '' : `jetstream { store_dir: "${home}" }`,
       count > 1 ? cluster : '',
-      settings,
+      typeof settings === 'function' ? settings(index) : settings,
     ];
     writeFileSync(`${home}.conf`, lines.join('\n'));
     const server = new Process([program, '-c', `${home}.conf`], `${home}.log`);

@@ -1,5 +1,5 @@
 import { DiscardPolicy, RetentionPolicy, StorageType, type StreamInfo } from '@nats-io/jetstream';
-import { type Bus, failure } from '../../remote/jetstream/bus.ts';
+import { type Bus, failure, hasApiCode, SIZE_REQUIRED } from '../../remote/jetstream/bus.ts';
 import { requireLimitsRetention } from '../../remote/jetstream/describe.ts';
 import { partitionCount, partitionSubject, subjectsFor } from '../../remote/jetstream/subjects.ts';
 import type { StreamAppenderOptions } from './options.ts';
@@ -7,28 +7,49 @@ import type { StreamAppenderOptions } from './options.ts';
 export const DEFAULT_PARTITIONS = 8;
 export const DEFAULT_MAX_AGE_MS = 7 * 86_400_000;
 
+const CLUSTER_REPLICAS = 3;
+const NOT_CLUSTERED = 10_074;
+/** Too few servers, and an account with no limits for that many replicas. */
+const NO_ROOM_FOR_REPLICAS = [10_005, 10_120];
+
 export async function findOrCreateStream(bus: Bus, options: StreamAppenderOptions): Promise<StreamInfo> {
-  const { stream, partitions = DEFAULT_PARTITIONS, maxAge = DEFAULT_MAX_AGE_MS, maxSize = -1 } = options;
+  const { stream, replicas } = options;
   const found = await bus.streamInfo(stream);
   if (found) return found;
   try {
-    return await bus.manager.streams.add({
-      name: stream,
-      description: 'Log records from Skidway',
-      subjects: subjectsFor(stream, partitions),
-      num_replicas: options.replicas ?? (bus.connection.info?.cluster ? 3 : 1),
-      storage: StorageType.File,
-      retention: RetentionPolicy.Limits,
-      discard: DiscardPolicy.New,
-      max_age: maxAge * 1e6,
-      max_bytes: maxSize,
+    // The server that we are connected to may be a leaf node, so only JetStream can say whether it is a cluster.
+    return await createStream(bus, options, replicas ?? CLUSTER_REPLICAS).catch((error: unknown) => {
+      if (replicas === undefined && hasApiCode(error, NOT_CLUSTERED)) return createStream(bus, options, 1);
+      throw error;
     });
   } catch (error) {
     // Another publisher may have been quicker, with other options.
     const rival = await bus.streamInfo(stream);
     if (rival) return rival;
-    throw failure(`Cannot create the stream ${stream}`, error);
+    throw failure(`Cannot create the stream ${stream}${adviceFor(error, replicas ?? CLUSTER_REPLICAS)}`, error);
   }
+}
+
+function createStream(bus: Bus, options: StreamAppenderOptions, replicas: number): Promise<StreamInfo> {
+  const { stream, partitions = DEFAULT_PARTITIONS, maxAge = DEFAULT_MAX_AGE_MS, maxSize = -1 } = options;
+  return bus.manager.streams.add({
+    name: stream,
+    description: 'Log records from Skidway',
+    subjects: subjectsFor(stream, partitions),
+    num_replicas: replicas,
+    storage: StorageType.File,
+    retention: RetentionPolicy.Limits,
+    discard: DiscardPolicy.New,
+    max_age: maxAge * 1e6,
+    max_bytes: maxSize,
+  });
+}
+
+function adviceFor(error: unknown, replicas: number): string {
+  if (hasApiCode(error, SIZE_REQUIRED)) return ' without a size (set maxSize)';
+  return replicas > 1 && hasApiCode(error, NOT_CLUSTERED, ...NO_ROOM_FOR_REPLICAS)
+    ? ` with ${replicas} replicas (start more servers, or lower replicas)`
+    : '';
 }
 
 /** Throws if publishing to a stream would lose records, or cannot work. */

@@ -6,7 +6,7 @@ import {
   jetstreamManager,
   type StreamInfo,
 } from '@nats-io/jetstream';
-import { type MsgHdrs, MsgHdrsImpl, type NatsConnection, TimeoutError } from '@nats-io/transport-node';
+import { type MsgHdrs, MsgHdrsImpl, type NatsConnection } from '@nats-io/transport-node';
 import { connectTo, type NatsAccount } from './connect.ts';
 
 export interface Message {
@@ -40,11 +40,22 @@ const CONFLICTS: readonly number[] = [
   JetStreamApiCodes.StreamWrongLastSequence,
   JetStreamApiCodes.StreamWrongLastSequenceUnknown,
 ];
+const ID_IN_PROCESS = 10_158;
+/** The account has `max_bytes_required`, and a new stream or bucket has no size. */
+export const SIZE_REQUIRED = 10_113;
 
-/** The client library says "not enabled" whenever nobody answers, which in a cluster is what an election looks like. */
+export function hasApiCode(error: unknown, ...codes: number[]): boolean {
+  return error instanceof JetStreamApiError && codes.includes(error.code);
+}
+
+/**
+ * The client library says "not enabled" or "no responders" whenever nobody answers, which in a cluster is what an
+ * election looks like. Its packages may each bring a copy of their core, so its errors are known by name, not by class.
+ */
 export function explained(error: unknown): unknown {
-  if (error instanceof TimeoutError) return new Error('JetStream did not answer in time');
-  if (!(error instanceof Error && /not enabled$|^no responders/.test(error.message))) return error;
+  if (!(error instanceof Error)) return error;
+  if (error.name === 'TimeoutError') return new Error('JetStream did not answer in time');
+  if (!/not enabled$|^no responders/.test(error.message)) return error;
   return new Error('JetStream does not answer: it is switched off, electing a leader, or has no such stream');
 }
 
@@ -98,8 +109,7 @@ export class Bus {
     try {
       return await this.unlessBroken(this.manager.streams.info(stream));
     } catch (error) {
-      if (error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound)
-        return undefined;
+      if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return undefined;
       throw error;
     }
   }
@@ -136,16 +146,29 @@ export class Bus {
    * Before NATS 2.9.21 a cluster compares before it replicates, so two swaps that are under way together both pass.
    * It does look for duplicate ids afterwards, in order. So the id stops a rival that is under way, and the expected
    * sequence stops one that comes later, however much later.
+   *
+   * From 2.10 a cluster reserves an id before it stores the message, and keeps it even if it then refuses the message.
+   * Those versions compare safely, so a swap whose id is only reserved is sent again without one.
    */
   async swap({ subject, data, headers, expected, after }: Swap): Promise<number | undefined> {
-    try {
-      const options = { headers, msgID: `${subject}:${after}`, expect: { lastSubjectSequence: expected } };
-      const { seq, duplicate } = await this.unlessBroken(this.client.publish(subject, data, options));
-      return duplicate ? undefined : seq;
-    } catch (error) {
-      if (error instanceof JetStreamApiError && CONFLICTS.includes(error.code)) return undefined;
-      throw error;
-    }
+    const publish = async (msgID?: string): Promise<number | 'reserved' | undefined> => {
+      // The library adds its own headers to the object that it is given.
+      const copy = headers && MsgHdrsImpl.fromRecord((headers as MsgHdrsImpl).toRecord());
+      const options = { headers: copy, msgID, expect: { lastSubjectSequence: expected } };
+      try {
+        const { seq, duplicate } = await this.unlessBroken(this.client.publish(subject, data, options));
+        if (!duplicate) return seq;
+        // 2.10 reports a reserved id as a duplicate of message 0. Later versions have an error code for it.
+        return seq === 0 ? 'reserved' : undefined;
+      } catch (error) {
+        if (hasApiCode(error, ID_IN_PROCESS)) return 'reserved';
+        if (hasApiCode(error, ...CONFLICTS)) return undefined;
+        throw error;
+      }
+    };
+    let outcome = await publish(`${subject}:${after}`);
+    if (outcome === 'reserved') outcome = await publish();
+    return outcome === 'reserved' ? undefined : outcome;
   }
 
   /** The library would wait out its time limit for an answer that went with the connection. */

@@ -1,5 +1,5 @@
-import { type KV, Kvm } from '@nats-io/kv';
-import type { Bus } from '../../../remote/jetstream/bus.ts';
+import { type KV, Kvm, type KvOptions } from '@nats-io/kv';
+import { type Bus, hasApiCode, SIZE_REQUIRED } from '../../../remote/jetstream/bus.ts';
 import { inParallel } from '../../../platform/async.ts';
 import type { Lot } from './lot.ts';
 
@@ -23,6 +23,9 @@ const FORMAT_VERSION = 1;
 const HEARTBEAT_TTL_MS = 15 * 60_000;
 /** A server that replays its log knows a message by its id only while it still holds it. */
 const CLAIM_HISTORY = 16;
+/** Room for about eight groups of a stream with the most partitions, and for several thousand members. */
+const CLAIMS_BYTES = 16 * 1024 ** 2;
+const MEMBERS_BYTES = 1024 ** 2;
 export const REQUESTS_AT_ONCE = 16;
 
 /** A group's keys in the key-value store: one bucket for the heartbeats of a stream's groups, and one for their lots. */
@@ -51,9 +54,8 @@ export class Board {
    * Reads follow a heartbeat, so its bucket comes last.
    */
   async create(replicas: number): Promise<void> {
-    const buckets = new Kvm(this.#bus.client);
-    await buckets.create(this.#claims, { replicas, allow_direct: false, history: CLAIM_HISTORY });
-    await buckets.create(this.#members, { replicas, allow_direct: false, ttl: HEARTBEAT_TTL_MS });
+    await this.#createBucket(this.#claims, { replicas, history: CLAIM_HISTORY }, CLAIMS_BYTES);
+    await this.#createBucket(this.#members, { replicas, ttl: HEARTBEAT_TTL_MS }, MEMBERS_BYTES);
   }
 
   async beat(member: string, leaseMs: number, state: Heartbeat['state']): Promise<void> {
@@ -95,6 +97,18 @@ export class Board {
       expected: revision,
       after: String(revision),
     });
+  }
+
+  /** A size reserves that much of the account's storage and can fill up, so it is given only where one is required. */
+  async #createBucket(name: string, options: Partial<KvOptions>, bytes: number): Promise<void> {
+    const create = (maxBytes: number): Promise<KV> =>
+      new Kvm(this.#bus.client).create(name, { ...options, allow_direct: false, max_bytes: maxBytes });
+    try {
+      await create(-1);
+    } catch (error) {
+      if (!hasApiCode(error, SIZE_REQUIRED)) throw error;
+      await create(bytes);
+    }
   }
 
   #open(bucket: string): Promise<KV> {
