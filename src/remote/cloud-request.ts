@@ -61,11 +61,11 @@ export function asksForPatience(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
-const MOST_QUOTED = 400;
+const MAX_QUOTED = 400;
 
 /** A server's words, fit for a message. One that refuses a signature often quotes the request, token and all. */
 export function quoted(words: string, secrets: readonly (string | undefined)[]): string {
   const forms = secrets.flatMap((secret) => (secret ? [secret, escape(secret)] : []));
   const safe = forms.reduce((text, form) => text.replaceAll(form, '(hidden)'), words);
-  return safe.replaceAll(/\s+/g, ' ').trim().slice(0, MOST_QUOTED);
+  return safe.replaceAll(/\s+/g, ' ').trim().slice(0, MAX_QUOTED);
 }

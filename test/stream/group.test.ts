@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Bus } from '../../src/remote/jetstream/bus.ts';
-import { assign } from '../../src/sources/stream/group/lot.ts';
+import { assign } from '../../src/sources/stream/group/partition-lease.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { faultyLink } from '../support/nats.ts';
 import { until } from '../support/workspace.ts';
@@ -33,7 +33,7 @@ test('of many compare-and-sets at once, a cluster takes one', async (context) =>
   await until(() => nats.manager.streams.add({ name: 'keys', subjects: ['key'], num_replicas: 3 }));
   await Bus.during(nats.account, space.root, async (bus) => {
     for (let expected = 0, round = 0; round < 20; round++) {
-      const swap = () => bus.swap({ subject: 'key', data: '', expected, after: String(expected) });
+      const swap = () => bus.compareAndSet({ subject: 'key', data: '', expected, after: String(expected) });
       const winners = (await Promise.all(Array.from({ length: 8 }, swap))).filter(Boolean);
       expect(winners).toHaveLength(1);
       [expected] = winners;

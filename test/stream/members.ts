@@ -47,7 +47,7 @@ export async function openRun({ space, writer }, options) {
   return { engine, events };
 }
 
-/** Waits until the group has claimed every message, and each lot matches `more`. */
+/** Waits until the group has claimed every message, and each lease matches `more`. */
 export function allClaimed({ nats }, more = {}) {
   const last = (stream, subject) => nats.manager.streams.getMessage(stream, { last_by_subj: subject });
   return until(async () => {
@@ -55,11 +55,11 @@ export function allClaimed({ nats }, more = {}) {
     expect((await nats.state('KV_skidway-members-logs')).messages).toBeGreaterThan(0);
     for (let partition = 0; partition < PARTITIONS; partition++) {
       const message = await last('logs', `skidway.logs.${partition}.>`);
-      const lot = await last(
+      const lease = await last(
         'KV_skidway-claims-logs',
         `$KV.skidway-claims-logs.writers.skidway.logs.${partition}.*`,
       );
-      expect(lot.json()).toMatchObject({ claimedTo: message?.seq ?? 0, ...more });
+      expect(lease.json()).toMatchObject({ claimedTo: message?.seq ?? 0, ...more });
     }
   });
 }

@@ -15,11 +15,11 @@ test('a compare-and-set that a cluster refused for lack of room succeeds once th
   const bus = await Bus.open(nats.account, space.root);
   space.cleanUps.push(() => bus.close());
   const swap = { subject: 'a', data: randomBytes(8000), expected: 1, after: 'first' };
-  await expect(bus.swap(swap)).rejects.toThrow('maximum bytes');
+  await expect(bus.compareAndSet(swap)).rejects.toThrow('maximum bytes');
   await nats.manager.streams.update('small', { max_bytes: -1 });
   // A server takes a moment to apply the new limit. Until then it throws.
-  expect(await until(() => bus.swap(swap))).toBe(2);
-  expect(await bus.swap(swap)).toBeUndefined();
+  expect(await until(() => bus.compareAndSet(swap))).toBe(2);
+  expect(await bus.compareAndSet(swap)).toBeUndefined();
 });
 
 test.for([

@@ -7,10 +7,10 @@ import type { ConfigContext } from '../../pipeline/component.ts';
 import { peek } from '../../storage/journal.ts';
 import { counted } from '../../platform/units.ts';
 import { sectionEncoding } from '../../wire/sections.ts';
-import { Ledger } from './ledger.ts';
+import { PublisherState } from './publisher-state.ts';
 import type { StreamAppenderOptions } from './options.ts';
 import { DEFAULT_MAX_AGE_MS, DEFAULT_PARTITIONS, requireSuitable, unusedOptions } from './set-up.ts';
-import { type Link, StreamAppender } from './stream-appender.ts';
+import { type ConnectionState, StreamAppender } from './stream-appender.ts';
 
 export function defineStreamAppender(
   options: StreamAppenderOptions,
@@ -18,18 +18,18 @@ export function defineStreamAppender(
 ): AppenderDefinition {
   const { stream, partitions = DEFAULT_PARTITIONS, maxAge = DEFAULT_MAX_AGE_MS, maxSize = 0 } = options;
   const account = accountOf(setting.accounts, options.account, 'nats');
-  const link: Link = { account, patience: 1 };
+  const connection: ConnectionState = { account, timeoutFactor: 1 };
   return {
     target: `${options.account}/${stream}`,
     encoding: sectionEncoding(options.flow !== undefined),
     gatherMs: options.gather,
     // Log text of this size compresses to less than the usual payload limit.
     batchBytes: 2 * 1024 * 1024,
-    create: (context) => new StreamAppender(options, link, context),
-    savedProgress: (stateDir) => peek(stateDir, new Ledger()).progress,
+    create: (context) => new StreamAppender(options, connection, context),
+    savedProgress: (stateDir) => peek(stateDir, new PublisherState()).progress,
     details: (stateDir) => ({
       stream,
-      publisher: link.publisher ?? peek(stateDir, new Ledger()).publisher ?? null,
+      publisher: connection.publisher ?? peek(stateDir, new PublisherState()).publisher ?? null,
     }),
     check({ explain }) {
       connectionOptions(account, setting.baseDir);

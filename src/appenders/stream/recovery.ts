@@ -6,9 +6,9 @@ import type { Mark } from '../../pipeline/progress.ts';
 import { inParallel } from '../../platform/async.ts';
 import type { Report } from '../../platform/events.ts';
 import type { Journal } from '../../storage/journal.ts';
-import { type Entry, type Head, type Ledger, numberOf } from './ledger.ts';
+import { type PublisherEntry, type Head, type PublisherState, numberOf } from './publisher-state.ts';
 
-interface Found extends Head {
+interface LastMessage extends Head {
   readonly positions: string;
 }
 
@@ -18,8 +18,8 @@ async function lastMessages(
   bus: Bus,
   { config }: StreamInfo,
   publisher: string,
-): Promise<Map<number, Found>> {
-  const found = new Map<number, Found>();
+): Promise<Map<number, LastMessage>> {
+  const found = new Map<number, LastMessage>();
   await inParallel(Array(partitionCount(config)).keys(), LOOKS_AT_ONCE, async (partition) => {
     const last = await bus.message(config.name, {
       last_by_subj: partitionSubject(config.name, partition, publisher),
@@ -40,16 +40,21 @@ async function lastMessages(
 export async function recover(
   bus: Bus,
   info: StreamInfo,
-  state: { readonly ledger: Ledger; readonly journal: Journal<Entry>; readonly report: Report },
+  appender: {
+    readonly state: PublisherState;
+    readonly journal: Journal<PublisherEntry>;
+    readonly report: Report;
+  },
 ): Promise<Map<number, number>> {
-  const { ledger, journal, report } = state;
-  const { publisher, interrupted }: Partial<Ledger> = ledger.stream === info.config.name ? ledger : {};
-  const found = publisher === undefined ? new Map<number, Found>() : await lastMessages(bus, info, publisher);
-  const news = [...found].filter(([partition, { round }]) => {
-    const head = ledger.heads.get(partition);
+  const { state, journal, report } = appender;
+  const { publisher, interrupted }: Partial<PublisherState> = state.stream === info.config.name ? state : {};
+  const found =
+    publisher === undefined ? new Map<number, LastMessage>() : await lastMessages(bus, info, publisher);
+  const newer = [...found].filter(([partition, { round }]) => {
+    const head = state.heads.get(partition);
     return !head || (round !== head.round && !(numberOf(round) < numberOf(head.round)));
   });
-  const ours = news.filter(([, { round }]) => ledger.unfinished.includes(round));
+  const ours = newer.filter(([, { round }]) => state.unfinished.includes(round));
   for (const [partition, { seq, round, positions }] of ours.sort(([, a], [, b]) => a.seq - b.seq))
     journal.record({ heads: [[partition, { seq, round }]], marks: JSON.parse(positions) as Mark[] });
   if (ours.length > 0)
@@ -65,7 +70,7 @@ export async function recover(
     }
     journal.record({ examined: true });
   }
-  if (publisher !== undefined && ours.length === news.length)
+  if (publisher !== undefined && ours.length === newer.length)
     return new Map([...found].map(([partition, { seq }]) => [partition, seq]));
 
   // A stranger's positions are in its own files, whatever those are called. Taking them could skip ours.
@@ -73,7 +78,7 @@ export async function recover(
   if (publisher !== undefined) {
     report(
       'possible-repeats',
-      `Another process has published as ${publisher}, so this state folder is a copy or was restored. It carries on from its own positions as ${ledger.publisher}. Records that both have read will repeat.`,
+      `Another process has published as ${publisher}, so this state folder is a copy or was restored. It carries on from its own positions as ${state.publisher}. Records that both have read will repeat.`,
     );
   }
   return new Map();

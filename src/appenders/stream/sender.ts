@@ -7,8 +7,8 @@ import { partitionSubject, partsSubject } from '../../remote/jetstream/subjects.
 import type { AppenderContext } from '../../pipeline/appender.ts';
 import { sleep } from '../../platform/clock.ts';
 import { formatSize } from '../../platform/units.ts';
-import type { Head } from './ledger.ts';
-import { HEADER_BYTES, type Load } from './outbox.ts';
+import type { Head } from './publisher-state.ts';
+import { HEADER_BYTES, type OutgoingMessage } from './outbox.ts';
 
 /** A limit of the account or the server, and a limit of the stream. The message was not stored. */
 const NO_RESOURCES = [10_002, 10_023];
@@ -58,9 +58,14 @@ export class Sender {
   }
 
   /** Only the last message of a load counts. Parts that a crash leaves without one are never read. */
-  async send(partition: number, load: Load, round: string, head: Head | undefined): Promise<number> {
-    const positions = JSON.stringify([...load.positions.values()]);
-    const data = Buffer.concat(load.pieces);
+  async send(
+    partition: number,
+    outgoing: OutgoingMessage,
+    round: string,
+    head: Head | undefined,
+  ): Promise<number> {
+    const positions = JSON.stringify([...outgoing.positions.values()]);
+    const data = Buffer.concat(outgoing.pieces);
     // Its leading parts would fill the stream for everybody, and expire before the last one found room.
     if (data.length + this.payloadBytes > this.#streamBytes)
       throw new Error(
@@ -73,14 +78,14 @@ export class Sender {
     const continues = await this.#sendParts(data.subarray(0, lastStart));
     const subject = partitionSubject(this.#stream, partition, this.#publisher);
     for (let expected = this.#expected.get(partition) ?? 0; ; expected = 0) {
-      const swap = {
+      const request = {
         subject,
         expected,
         after: head?.round ?? 'nothing',
         data: data.subarray(lastStart),
         headers: headersOf({ round, positions, previous: expected, continues }),
       };
-      const seq = await this.#withRoom(swap.data.length, () => this.#bus.swap(swap));
+      const seq = await this.#withRoom(request.data.length, () => this.#bus.compareAndSet(request));
       if (seq !== undefined) {
         this.#expected.set(partition, seq);
         if (head && head.seq !== expected) await this.#explainMissing(head, seq);

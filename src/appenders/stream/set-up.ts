@@ -26,7 +26,10 @@ export async function findOrCreateStream(bus: Bus, options: StreamAppenderOption
     // Another publisher may have been quicker, with other options.
     const rival = await bus.streamInfo(stream);
     if (rival) return rival;
-    throw failure(`Cannot create the stream ${stream}${adviceFor(error, replicas ?? CLUSTER_REPLICAS)}`, error);
+    throw failure(
+      `Cannot create the stream ${stream}${adviceFor(error, replicas ?? CLUSTER_REPLICAS)}`,
+      error,
+    );
   }
 }
 

@@ -10,7 +10,7 @@ import { inParallel, Serial, Signal } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
 import { Journal } from '../../storage/journal.ts';
 import { outgoingRecords, sectionOf } from '../../wire/sections.ts';
-import { type Entry, type Head, Ledger } from './ledger.ts';
+import { type PublisherEntry, type Head, PublisherState } from './publisher-state.ts';
 import type { StreamAppenderOptions } from './options.ts';
 import { Outbox } from './outbox.ts';
 import { recover } from './recovery.ts';
@@ -18,14 +18,14 @@ import { Sender } from './sender.ts';
 import { findOrCreateStream, requireSuitable, unusedOptions } from './set-up.ts';
 
 /** Outlasts an appender. A slow link looks like a dead server, so each failed round doubles the time limits. */
-export interface Link {
+export interface ConnectionState {
   readonly account: NatsAccount;
-  patience: number;
+  timeoutFactor: number;
   publisher?: string | undefined;
 }
 
 const COMMIT_MS = 1000;
-const MOST_PATIENCE = 32;
+const MAX_TIMEOUT_FACTOR = 32;
 const QUICK_ROUND_MS = 500;
 
 /**
@@ -38,15 +38,15 @@ const QUICK_ROUND_MS = 500;
  */
 export class StreamAppender implements Appender {
   readonly #options: StreamAppenderOptions;
-  readonly #link: Link;
+  readonly #connection: ConnectionState;
   readonly #context: AppenderContext;
-  readonly #ledger = new Ledger();
-  readonly #journal: Journal<Entry>;
+  readonly #state = new PublisherState();
+  readonly #journal: Journal<PublisherEntry>;
   readonly #outbox = new Outbox();
   readonly #room = new Signal();
   readonly #sending = new Serial(() => this.#sendAll());
   readonly #commitAlarm: Alarm;
-  readonly #hangUp = (): void => void this.#bus?.close();
+  readonly #disconnect = (): void => void this.#bus?.close();
   #bus: Bus | undefined;
   #sender!: Sender;
   #partitions = 0;
@@ -55,24 +55,28 @@ export class StreamAppender implements Appender {
   #unsynced = new Progress();
   #failure: Error | undefined;
 
-  constructor(options: StreamAppenderOptions, link: Link, context: AppenderContext) {
+  constructor(options: StreamAppenderOptions, connection: ConnectionState, context: AppenderContext) {
     this.#options = options;
-    this.#link = link;
+    this.#connection = connection;
     this.#context = context;
-    this.#journal = new Journal(context, this.#ledger);
+    this.#journal = new Journal(context, this.#state);
     this.#commitAlarm = new Alarm(context.clock, () => void this.#commit().catch(context.fail));
   }
 
   async open(): Promise<Progress> {
-    const [ledger, journal, context] = [this.#ledger, this.#journal, this.#context];
-    const bus = (this.#bus = await Bus.open(this.#link.account, context.baseDir, this.#link.patience));
-    context.overdue.addEventListener('abort', this.#hangUp);
+    const [state, journal, context] = [this.#state, this.#journal, this.#context];
+    const bus = (this.#bus = await Bus.open(
+      this.#connection.account,
+      context.baseDir,
+      this.#connection.timeoutFactor,
+    ));
+    context.overdue.addEventListener('abort', this.#disconnect);
     try {
       const info = await findOrCreateStream(bus, this.#options);
       requireSuitable(info);
-      const lastSeqs = await recover(bus, info, { ledger, journal, report: context.report });
-      this.#sender = new Sender(bus, info, { publisher: ledger.publisher!, lastSeqs }, context);
-      this.#link.publisher = ledger.publisher;
+      const lastSeqs = await recover(bus, info, { state, journal, report: context.report });
+      this.#sender = new Sender(bus, info, { publisher: state.publisher!, lastSeqs }, context);
+      this.#connection.publisher = state.publisher;
       this.#partitions = partitionCount(info.config);
       this.#horizon = info.state.last_seq;
       const unused = unusedOptions(info, this.#options);
@@ -81,7 +85,7 @@ export class StreamAppender implements Appender {
       throw explained(error);
     }
     await journal.sync();
-    return ledger.progress;
+    return state.progress;
   }
 
   async append(delivery: Delivery): Promise<void> {
@@ -109,7 +113,7 @@ export class StreamAppender implements Appender {
 
   async abandon(): Promise<void> {
     this.#failure ??= new Error('The appender is closed');
-    this.#context.overdue.removeEventListener('abort', this.#hangUp);
+    this.#context.overdue.removeEventListener('abort', this.#disconnect);
     await this.#bus?.close();
     await this.#sending.idle();
     this.#commitAlarm.cancel();
@@ -122,32 +126,37 @@ export class StreamAppender implements Appender {
     } catch (error) {
       const cause = this.#context.overdue.aborted ? new Error('The stop came first') : error;
       this.#failure ??= failure(`Cannot publish to the stream ${this.#options.stream}`, cause);
-      this.#link.patience = Math.min(2 * this.#link.patience, MOST_PATIENCE);
+      this.#connection.timeoutFactor = Math.min(2 * this.#connection.timeoutFactor, MAX_TIMEOUT_FACTOR);
       this.#room.notify();
     }
     if (this.#failure) throw this.#failure;
   }
 
   async #sendRound(): Promise<void> {
-    const [ledger, journal] = [this.#ledger, this.#journal];
-    const loads = this.#outbox.take(this.#sender.payloadBytes);
+    const [state, journal] = [this.#state, this.#journal];
+    const messages = this.#outbox.take(this.#sender.payloadBytes);
     this.#room.notify();
-    const partitions = [...loads].filter(([, { bytes }]) => bytes > 0).map(([partition]) => partition);
-    const id = `${ledger.rounds + 1}-${randomBytes(6).toString('hex')}`;
+    const partitions = [...messages].filter(([, { bytes }]) => bytes > 0).map(([partition]) => partition);
+    const id = `${state.rounds + 1}-${randomBytes(6).toString('hex')}`;
     journal.record({ begin: { id, partitions, horizon: this.#horizon } });
     await Promise.all([this.#commit(), this.#context.checkpointSources()]);
 
     const heads: [number, Head][] = [];
     const startedAt = performance.now();
     await inParallel(partitions, partitions.length, async (partition) => {
-      const seq = await this.#sender.send(partition, loads.get(partition)!, id, ledger.heads.get(partition));
+      const seq = await this.#sender.send(
+        partition,
+        messages.get(partition)!,
+        id,
+        state.heads.get(partition),
+      );
       heads.push([partition, { seq, round: id }]);
       this.#horizon = Math.max(this.#horizon, seq);
     });
-    if (performance.now() - startedAt < QUICK_ROUND_MS) this.#link.patience = 1;
-    const marks = [...loads.values()].flatMap((load) => [...load.marks.values()]);
+    if (performance.now() - startedAt < QUICK_ROUND_MS) this.#connection.timeoutFactor = 1;
+    const marks = [...messages.values()].flatMap((outgoing) => [...outgoing.marks.values()]);
     journal.record({ end: id, heads, marks });
-    ledger.progress.sweep(this.#context.isKnown);
+    state.progress.sweep(this.#context.isKnown);
     this.#unsynced.advance(marks);
     this.#commitAlarm.ringWithin(COMMIT_MS);
     this.#context.reportHealth('room');

@@ -25,7 +25,7 @@ interface Stored {
   readonly error?: ConstructorParameters<typeof JetStreamApiError>[0];
 }
 
-export interface Swap {
+export interface CompareAndSet {
   readonly subject: string;
   readonly data: Uint8Array | string;
   readonly headers?: MsgHdrs;
@@ -78,10 +78,10 @@ export class Bus {
     void this.#noticeBreaks();
   }
 
-  /** `patience` multiplies every time limit, for a slow link. */
-  static async open(account: NatsAccount, baseDir: string, patience = 1): Promise<Bus> {
-    const connection = await connectTo(account, baseDir, patience);
-    const timeout = REQUEST_MS * patience;
+  /** `timeoutFactor` multiplies every time limit, for a slow link. */
+  static async open(account: NatsAccount, baseDir: string, timeoutFactor = 1): Promise<Bus> {
+    const connection = await connectTo(account, baseDir, timeoutFactor);
+    const timeout = REQUEST_MS * timeoutFactor;
     return new Bus(connection, await jetstreamManager(connection, { timeout, checkAPI: false }));
   }
 
@@ -116,7 +116,7 @@ export class Bus {
 
   /**
    * Asks the stream's leader, which may have been deposed a moment ago or not yet have caught up. So the answer can be
-   * out of date, and only `swap` settles anything. The library's own call decodes base64 a byte at a time.
+   * out of date, and only `compareAndSet` settles anything. The library's own call decodes base64 a byte at a time.
    */
   async message(stream: string, query: Query): Promise<Message | undefined> {
     const reply = this.connection.request(`$JS.API.STREAM.MSG.GET.${stream}`, JSON.stringify(query), {
@@ -150,7 +150,13 @@ export class Bus {
    * From 2.10 a cluster reserves an id before it stores the message, and keeps it even if it then refuses the message.
    * Those versions compare safely, so a swap whose id is only reserved is sent again without one.
    */
-  async swap({ subject, data, headers, expected, after }: Swap): Promise<number | undefined> {
+  async compareAndSet({
+    subject,
+    data,
+    headers,
+    expected,
+    after,
+  }: CompareAndSet): Promise<number | undefined> {
     const publish = async (msgID?: string): Promise<number | 'reserved' | undefined> => {
       // The library adds its own headers to the object that it is given.
       const copy = headers && MsgHdrsImpl.fromRecord((headers as MsgHdrsImpl).toRecord());

@@ -44,7 +44,7 @@ function authenticatorOf({ nkeySeed, credentials }: NatsAccount, baseDir: string
 export function connectionOptions(
   account: NatsAccount,
   baseDir: string,
-  patience = 1,
+  timeoutFactor = 1,
 ): NodeConnectionOptions {
   const urls = account.servers.map((server) => new URL(server.includes('://') ? server : `nats://${server}`));
   const [ca, cert, key] = [account.ca, account.cert, account.key].map((path) =>
@@ -68,7 +68,7 @@ export function connectionOptions(
     authenticator: authenticatorOf(account, baseDir),
     tls: needsTls ? tls : undefined,
     timeout: CONNECT_MS,
-    pingInterval: PING_MS * patience,
+    pingInterval: PING_MS * timeoutFactor,
     maxPingOut: 2,
     maxReconnectAttempts: -1,
     reconnectTimeWait: 500,
@@ -82,9 +82,9 @@ export function connectionOptions(
 export async function connectTo(
   account: NatsAccount,
   baseDir: string,
-  patience: number,
+  timeoutFactor: number,
 ): Promise<NatsConnection> {
-  const options = connectionOptions(account, baseDir, patience);
+  const options = connectionOptions(account, baseDir, timeoutFactor);
   try {
     return await connect(options);
   } catch (cause) {

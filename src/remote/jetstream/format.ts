@@ -24,24 +24,24 @@ export const HEADERS = {
 } as const;
 
 /** No byte of LZ4 stands for more than this. A block that says so is damaged, and gets no memory. */
-const MOST_GROWTH = 255;
+const MAX_GROWTH = 255;
 
 /**
  * An ordinary batch takes a few milliseconds, like a write. Only larger ones go to the thread pool, as the library is
  * slow to give back memory from there: a backlog would take a gigabyte.
  */
-const MOST_BYTES_IN_PLACE = 8 * 1024 * 1024;
+const MAX_BYTES_IN_PLACE = 8 * 1024 * 1024;
 
 async function compressed(bytes: Buffer): Promise<Buffer> {
   if (bytes.length === 0) return Buffer.alloc(0);
-  return bytes.length > MOST_BYTES_IN_PLACE ? compress(bytes) : compressSync(bytes);
+  return bytes.length > MAX_BYTES_IN_PLACE ? compress(bytes) : compressSync(bytes);
 }
 
 async function uncompressed(block: Buffer): Promise<Buffer> {
   if (block.length === 0) return block;
   const length = block.readUInt32LE();
-  if (length > block.length * MOST_GROWTH) throw new Error('A block gives an impossible size');
-  return length > MOST_BYTES_IN_PLACE ? uncompress(block) : uncompressSync(block);
+  if (length > block.length * MAX_GROWTH) throw new Error('A block gives an impossible size');
+  return length > MAX_BYTES_IN_PLACE ? uncompress(block) : uncompressSync(block);
 }
 
 /** A message holds any number of sections, each with its blocks in LZ4. The pieces share no memory with the section. */

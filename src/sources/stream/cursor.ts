@@ -3,7 +3,7 @@ import { createInbox, type Msg } from '@nats-io/transport-node';
 import { type Bus, type Message, REQUEST_MS } from '../../remote/jetstream/bus.ts';
 
 const PULL_BYTES = 2 * 1024 * 1024;
-const MOST_MESSAGES = 2000;
+const MAX_MESSAGES = 2000;
 const WAIT_MS = 2000;
 /** A server removes a consumer that goes unused this long. */
 const IDLE_MS = 60_000;
@@ -67,7 +67,7 @@ export class Cursor {
 
   /** The next messages. With none pending it waits a while for one, and gives none if the partition is quiet. */
   async pull(): Promise<Message[]> {
-    const batch = Math.min(Math.max(this.pending, 1), MOST_MESSAGES);
+    const batch = Math.min(Math.max(this.pending, 1), MAX_MESSAGES);
     const request = { batch, max_bytes: PULL_BYTES + this.#bus.maxPayload, expires: WAIT_MS * 1e6 };
     const messages: Message[] = [];
     let silence: NodeJS.Timeout | undefined;

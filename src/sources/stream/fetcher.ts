@@ -4,17 +4,17 @@ import type { Position } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { Alarm, backOffMs } from '../../platform/clock.ts';
 import { Cursor } from './cursor.ts';
-import { parseTrack, type Place, positionAt, type Track } from './place.ts';
-import type { Share, Stretch } from './share.ts';
-import type { Tray } from './tray.ts';
+import { parseTrack, type StreamOffset, positionAt, type Track } from './positions.ts';
+import type { Assignment, ReadableSpan } from './assignment.ts';
+import type { PrefetchBuffer } from './prefetch-buffer.ts';
 import type { Unpacker } from './unpacker.ts';
-import type { Watch } from './watch.ts';
+import type { StreamMonitor } from './stream-monitor.ts';
 
 /** What the readers of a source have in common, once it has started. */
-export interface Supply {
+export interface ReaderResources {
   readonly context: SourceContext;
-  readonly watch: Watch;
-  readonly share: Share;
+  readonly monitor: StreamMonitor;
+  readonly assignment: Assignment;
   readonly unpacker: Unpacker;
   /** Under `--once`, the stream's last sequence number at the start. */
   readonly endSeq: number;
@@ -22,16 +22,16 @@ export interface Supply {
 
 /** A consumer is lost with its server, so one failure is routine. */
 const QUIET_FAILURES = 1;
-const MOST_FAILURES_ONCE = 5;
+const MAX_FAILURES_ONCE = 5;
 
 /** Fetches one track for one reader, a little ahead of it. */
 export class Fetcher {
   readonly track: Track;
   readonly ended: Promise<void>;
-  readonly #supply: Supply;
-  readonly #tray: Tray;
+  readonly #resources: ReaderResources;
+  readonly #buffer: PrefetchBuffer;
   readonly #alarm: Alarm;
-  #place: Place;
+  #offset: StreamOffset;
   #cursor: Cursor | undefined;
   /** The stream's last sequence number when the cursor last counted what is pending. */
   #countedAt = 0;
@@ -42,24 +42,24 @@ export class Fetcher {
   #failures = 0;
   #state: 'fetching' | 'waiting' | 'done' | 'closed' = 'fetching';
 
-  constructor(track: Track, place: Place, supply: Supply, tray: Tray) {
+  constructor(track: Track, offset: StreamOffset, resources: ReaderResources, buffer: PrefetchBuffer) {
     this.track = track;
-    this.#place = place;
-    this.#supply = supply;
-    this.#tray = tray;
-    this.#alarm = new Alarm(supply.context.clock, () => supply.watch.changed.notify());
+    this.#offset = offset;
+    this.#resources = resources;
+    this.#buffer = buffer;
+    this.#alarm = new Alarm(resources.context.clock, () => resources.monitor.changed.notify());
     this.ended = this.#run();
   }
 
   get position(): Position {
-    return positionAt(this.#place.after, this.#place.sections);
+    return positionAt(this.#offset.after, this.#offset.sections);
   }
 
   /** Whether it is about to bring something. */
   get isBusy(): boolean {
     if (this.#failures > 0 || this.#hasEnded) return false;
-    const stretch = this.#next();
-    return stretch !== undefined && (this.#state === 'fetching' || stretch.to < Infinity);
+    const readable = this.#next();
+    return readable !== undefined && (this.#state === 'fetching' || readable.to < Infinity);
   }
 
   get isDone(): boolean {
@@ -68,36 +68,36 @@ export class Fetcher {
 
   /** An estimate of what it has yet to fetch. */
   get bytesBehind(): number {
-    const [{ watch }, stretch] = [this.#supply, this.#next()];
-    if (!stretch || (this.#state !== 'fetching' && this.#failures === 0)) return 0;
-    if (this.#cursor) return watch.bytesAfter(this.#countedAt, this.#cursor.pending);
-    return watch.bytesAfter(watch.reach(this.track.filter, stretch.from));
+    const [{ monitor }, readable] = [this.#resources, this.#next()];
+    if (!readable || (this.#state !== 'fetching' && this.#failures === 0)) return 0;
+    if (this.#cursor) return monitor.bytesAfter(this.#countedAt, this.#cursor.pending);
+    return monitor.bytesAfter(monitor.reach(this.track.filter, readable.from));
   }
 
   close(): void {
     this.#state = 'closed';
     this.#dropCursor();
-    this.#supply.watch.changed.notify();
+    this.#resources.monitor.changed.notify();
   }
 
   get #hasEnded(): boolean {
     return this.#state === 'done' || this.#state === 'closed';
   }
 
-  #next(): Stretch | undefined {
-    return this.#supply.share.next(this.track, this.#place.after);
+  #next(): ReadableSpan | undefined {
+    return this.#resources.assignment.next(this.track, this.#offset.after);
   }
 
   #enter(state: 'fetching' | 'waiting' | 'done'): void {
     if (this.#state === 'closed') throw new Error('The reader has moved on');
     this.#state = state;
     if (state === 'fetching') return;
-    if (this.#supply.context.once) this.#tray.announce();
-    else this.#tray.changed.notify();
+    if (this.#resources.context.once) this.#buffer.announce();
+    else this.#buffer.changed.notify();
   }
 
   async #run(): Promise<void> {
-    const { context, watch } = this.#supply;
+    const { context, monitor } = this.#resources;
     while (!this.#hasEnded) {
       try {
         await this.#step();
@@ -107,10 +107,10 @@ export class Fetcher {
         this.#dropCursor();
         if (this.#state === 'closed') break;
         if (++this.#failures > QUIET_FAILURES) {
-          const where = `${this.track.filter} of the stream ${watch.stream}`;
+          const where = `${this.track.filter} of the stream ${monitor.stream}`;
           context.reportHealth(this.track.filter, failure(`Cannot read ${where}`, error));
         }
-        this.#enter(context.once && this.#failures >= MOST_FAILURES_ONCE ? 'done' : 'waiting');
+        this.#enter(context.once && this.#failures >= MAX_FAILURES_ONCE ? 'done' : 'waiting');
         await this.#pause(backOffMs(this.#failures - 1) / 2);
       }
     }
@@ -119,64 +119,64 @@ export class Fetcher {
   }
 
   async #pause(ms: number): Promise<void> {
-    const { context, watch } = this.#supply;
+    const { context, monitor } = this.#resources;
     const until = context.clock.elapsed() + ms;
     while (!this.#hasEnded && context.clock.elapsed() < until) {
       this.#alarm.ringWithin(until - context.clock.elapsed());
-      await watch.changed.wait();
+      await monitor.changed.wait();
     }
   }
 
   async #step(): Promise<void> {
-    const { context, watch, share, endSeq } = this.#supply;
-    const stretch = this.#next();
-    if (!stretch) {
+    const { context, monitor, assignment, endSeq } = this.#resources;
+    const readable = this.#next();
+    if (!readable) {
       this.#dropCursor();
       this.#enter('waiting');
-      return watch.changed.wait();
+      return monitor.changed.wait();
     }
     this.#enter('fetching');
     // What this process delivered before it joined a group is not for the group to deliver again.
-    if (!stretch.isOwn) await share.claim(this.track, this.#place.after);
-    await this.#tray.roomFor(this.track);
-    const lastSeq = watch.info.state.last_seq;
-    const cursor = await this.#cursorAt(stretch.from);
+    if (!readable.isOwn) await assignment.claim(this.track, this.#offset.after);
+    await this.#buffer.roomFor(this.track);
+    const lastSeq = monitor.info.state.last_seq;
+    const cursor = await this.#cursorAt(readable.from);
     const isCaughtUp = cursor.pending === 0;
-    const letGo = isCaughtUp ? undefined : await this.#tray.reserve();
+    const release = isCaughtUp ? undefined : await this.#buffer.reserve();
     try {
       this.#enter(isCaughtUp ? 'waiting' : 'fetching');
       const messages = context.once && isCaughtUp ? [] : await cursor.pull();
-      this.#countedAt = watch.info.state.last_seq;
+      this.#countedAt = monitor.info.state.last_seq;
       if (messages.length > 0) this.#enter('fetching');
-      else await this.#confirmQuiet(stretch.from, lastSeq);
+      else await this.#confirmQuiet(readable.from, lastSeq);
       // Every reader of a run must stop at the same message, or one would claim what another never delivers.
-      await this.#accept(context.once ? messages.filter(({ seq }) => seq <= endSeq) : messages, stretch);
-      if (cursor.after === stretch.from && isCaughtUp)
-        watch.noteQuiet(this.track.filter, { from: stretch.from, to: lastSeq });
-      if (context.once && (isCaughtUp || this.#place.after >= endSeq || this.#isPast(endSeq, messages)))
+      await this.#accept(context.once ? messages.filter(({ seq }) => seq <= endSeq) : messages, readable);
+      if (cursor.after === readable.from && isCaughtUp)
+        monitor.noteQuiet(this.track.filter, { from: readable.from, to: lastSeq });
+      if (context.once && (isCaughtUp || this.#offset.after >= endSeq || this.#isPast(endSeq, messages)))
         this.#enter('done');
     } finally {
-      letGo?.();
+      release?.();
     }
   }
 
   /** A consumer lives on any replica, and one that is stuck looks quiet. The failure gets it replaced. */
   async #confirmQuiet(after: number, lastSeq: number): Promise<void> {
-    const { watch } = this.#supply;
+    const { monitor } = this.#resources;
     const { filter } = this.track;
-    const seq = watch.reach(filter, after) + 1;
-    const next = seq <= lastSeq && (await watch.bus.message(watch.stream, { seq, next_by_subj: filter }));
+    const seq = monitor.reach(filter, after) + 1;
+    const next = seq <= lastSeq && (await monitor.bus.message(monitor.stream, { seq, next_by_subj: filter }));
     if (next && next.seq <= lastSeq) throw new Error('The replica that was asked is behind its leader');
   }
 
-  /** Whether these messages show that none is left between this place and the end. */
+  /** Whether these messages show that none is left between this offset and the end. */
   #isPast(endSeq: number, messages: readonly Message[]): boolean {
-    return (messages.find(({ seq }) => seq > this.#place.after)?.seq ?? 0) > endSeq;
+    return (messages.find(({ seq }) => seq > this.#offset.after)?.seq ?? 0) > endSeq;
   }
 
   async #cursorAt(after: number): Promise<Cursor> {
     if (this.#cursor?.after === after && !this.#cursor.isStale) return this.#cursor;
-    const { bus, stream, info } = this.#supply.watch;
+    const { bus, stream, info } = this.#resources.monitor;
     this.#dropCursor();
     this.#countedAt = info.state.last_seq;
     this.#seen = { after, lastSeqs: new Map() };
@@ -188,52 +188,52 @@ export class Fetcher {
     this.#cursor = undefined;
   }
 
-  /** Hands on those of the messages that follow on from this place, and are this process's own or can be made so. */
-  async #accept(messages: readonly Message[], fetched: Stretch): Promise<void> {
-    const { watch, share, unpacker } = this.#supply;
+  /** Hands on those of the messages that follow on from this offset, and are this process's own or can be made so. */
+  async #accept(messages: readonly Message[], fetched: ReadableSpan): Promise<void> {
+    const { monitor, assignment, unpacker } = this.#resources;
     const lastSeq = messages.at(-1)?.seq ?? 0;
     // Only a look after the fetch shows that they are from the same stream, and that none before them had expired.
-    if (messages.length > 0) await watch.refresh();
-    if (parseTrack(this.track.name).epoch !== watch.memory.epoch)
+    if (messages.length > 0) await monitor.refresh();
+    if (parseTrack(this.track.name).epoch !== monitor.state.epoch)
       throw new Error('The stream was made again');
     this.#reportExpired(fetched, messages[0]?.seq ?? Infinity);
     if (messages.length > 0 && (!fetched.isOwn || lastSeq > fetched.to))
-      await share.claim(this.track, lastSeq);
+      await assignment.claim(this.track, lastSeq);
 
-    const stretch = this.#next();
-    if (!stretch?.isOwn || stretch.from !== fetched.from) return;
-    const own = messages.filter(({ seq }) => seq <= stretch.to);
-    const isPastEnd = lastSeq > stretch.to || watch.info.state.first_seq > stretch.to;
-    const after = isPastEnd ? stretch.to : own.at(-1)?.seq;
+    const readable = this.#next();
+    if (!readable?.isOwn || readable.from !== fetched.from) return;
+    const own = messages.filter(({ seq }) => seq <= readable.to);
+    const isPastEnd = lastSeq > readable.to || monitor.info.state.first_seq > readable.to;
+    const after = isPastEnd ? readable.to : own.at(-1)?.seq;
     if (after === undefined) return;
-    const pieces = await unpacker.piecesOf(own, this.#place);
-    if (pieces.at(-1)?.to !== after) pieces.push(unpacker.empty(after));
+    const batches = await unpacker.batchesOf(own, this.#offset);
+    if (batches.at(-1)?.to !== after) batches.push(unpacker.empty(after));
     this.#enter('fetching');
     for (const message of own) this.#reportRemoved(message);
-    this.#place = { after, sections: 0 };
-    this.#tray.add(this.track, pieces);
+    this.#offset = { after, sections: 0 };
+    this.#buffer.add(this.track, batches);
   }
 
-  #reportExpired({ from, to }: Stretch, nextSeq: number): void {
-    const { watch, context } = this.#supply;
-    const reach = Math.max(watch.reach(this.track.filter, from), this.#gapEnd);
-    const end = Math.min(watch.info.state.first_seq - 1, nextSeq - 1, to);
+  #reportExpired({ from, to }: ReadableSpan, nextSeq: number): void {
+    const { monitor, context } = this.#resources;
+    const reach = Math.max(monitor.reach(this.track.filter, from), this.#gapEnd);
+    const end = Math.min(monitor.info.state.first_seq - 1, nextSeq - 1, to);
     if (end <= reach) return;
     this.#gapEnd = end;
-    watch.noteQuiet(this.track.filter, { from, to: end });
+    monitor.noteQuiet(this.track.filter, { from, to: end });
     context.report(
       'gap',
-      `Messages ${reach + 1} to ${end} left the stream ${watch.stream} before ${this.track.filter} was read that far. Any of them that were in this partition are lost to this reader.`,
+      `Messages ${reach + 1} to ${end} left the stream ${monitor.stream} before ${this.track.filter} was read that far. Any of them that were in this partition are lost to this reader.`,
     );
   }
 
   /** Each of Skidway's messages names the one before it, which shows those deleted from the middle of the stream. */
   #reportRemoved({ subject, seq, headers }: Message): void {
     if (!headers?.has(HEADERS.previous)) return;
-    const { watch, context } = this.#supply;
+    const { monitor, context } = this.#resources;
     const { after, lastSeqs } = this.#seen;
     const previous = Number(headers.get(HEADERS.previous));
-    if (previous > Math.max(lastSeqs.get(subject) ?? after, watch.info.state.first_seq - 1))
+    if (previous > Math.max(lastSeqs.get(subject) ?? after, monitor.info.state.first_seq - 1))
       context.report(
         'gap',
         `Message ${previous}, on ${subject}, was deleted before it was read. Its records are lost.`,

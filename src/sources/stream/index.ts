@@ -8,7 +8,7 @@ import { formatDuration } from '../../platform/units.ts';
 import type { StreamSourceOptions } from './options.ts';
 import { sampleStream } from './sample.ts';
 import { DEFAULT_LEASE_MS, StreamSource } from './stream-source.ts';
-import { requireStream } from './watch.ts';
+import { requireStream } from './stream-monitor.ts';
 
 export function defineStreamSource(options: StreamSourceOptions, setting: ConfigContext): SourceDefinition {
   const { stream, group, lease = DEFAULT_LEASE_MS } = options;

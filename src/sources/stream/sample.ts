@@ -4,9 +4,9 @@ import { partsSubject } from '../../remote/jetstream/subjects.ts';
 import type { Records } from '../../pipeline/batch.ts';
 import { firstRecords } from '../../pipeline/sample.ts';
 import type { SampleRequest, SourceContext } from '../../pipeline/source.ts';
-import { placeOf } from './place.ts';
+import { offsetOf } from './positions.ts';
 import { type TimedRecords, Unpacker } from './unpacker.ts';
-import { requireStream } from './watch.ts';
+import { requireStream } from './stream-monitor.ts';
 
 const messageFrom = (bus: Bus, stream: string, seq: number): Promise<Message | undefined> =>
   bus.message(stream, { seq, next_by_subj: '>' });
@@ -48,9 +48,9 @@ export async function sampleStream(
     if (!message) break;
     seq = message.seq + 1;
     if (message.subject.startsWith(partsSubject(stream, ''))) continue;
-    for (const piece of await unpacker.piecesOf([message], placeOf())) {
+    for (const batch of await unpacker.batchesOf([message], offsetOf())) {
       if (wanted === 0) break;
-      samples.push(dated(await piece.open(), wanted));
+      samples.push(dated(await batch.open(), wanted));
       wanted -= samples.at(-1)!.ends!.length;
     }
   }

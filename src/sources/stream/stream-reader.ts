@@ -1,19 +1,19 @@
 import type { Batch, Positions } from '../../pipeline/batch.ts';
 import type { Lag, Reader } from '../../pipeline/source.ts';
 import { within } from '../../platform/clock.ts';
-import { Fetcher, type Supply } from './fetcher.ts';
-import { placeOf, type Track } from './place.ts';
-import { Tray } from './tray.ts';
+import { Fetcher, type ReaderResources } from './fetcher.ts';
+import { offsetOf, type Track } from './positions.ts';
+import { PrefetchBuffer } from './prefetch-buffer.ts';
 
 /** A read waits this long for a backlog that is on its way, as finding nothing would end a scheduled run or a stop. */
 const BACKLOG_WAIT_MS = 2000;
 
-/** One appender's way through a stream: a fetcher for each track, and a tray that they all fill. */
+/** One appender's way through a stream: a fetcher for each track, and a buffer that they all fill. */
 export class StreamReader implements Reader {
   readonly #wake: () => void;
   readonly #fetchers = new Map<string, Fetcher>();
-  #supply: Supply | undefined;
-  #tray: Tray;
+  #resources: ReaderResources | undefined;
+  #buffer: PrefetchBuffer;
   /** Where fetchers start. Undefined until the appender has said where it is. */
   #starts: Positions | undefined;
   #released: Positions = new Map();
@@ -23,19 +23,19 @@ export class StreamReader implements Reader {
 
   constructor(wake: () => void) {
     this.#wake = wake;
-    this.#tray = new Tray(wake);
+    this.#buffer = new PrefetchBuffer(wake);
   }
 
-  attach(supply: Supply): void {
-    this.#supply = supply;
+  attach(resources: ReaderResources): void {
+    this.#resources = resources;
     this.follow();
   }
 
-  /** Gives each of the share's tracks a fetcher. Those of a stream that is gone have none any more. */
+  /** Gives each of the assigned tracks a fetcher. Those of a stream that is gone have none any more. */
   follow(): void {
-    const [supply, starts] = [this.#supply, this.#starts];
-    if (!supply || !starts || !this.#isWanted) return;
-    const tracks = new Map(supply.share.tracks().map((track) => [track.name, track]));
+    const [resources, starts] = [this.#resources, this.#starts];
+    if (!resources || !starts || !this.#isWanted) return;
+    const tracks = new Map(resources.assignment.tracks().map((track) => [track.name, track]));
     for (const [name, fetcher] of this.#fetchers) {
       if (tracks.has(name)) continue;
       starts.set(name, fetcher.position);
@@ -44,70 +44,73 @@ export class StreamReader implements Reader {
     }
     for (const [name, track] of tracks) {
       if (!this.#fetchers.has(name))
-        this.#fetchers.set(name, new Fetcher(track, placeOf(starts.get(name)), supply, this.#tray));
+        this.#fetchers.set(name, new Fetcher(track, offsetOf(starts.get(name)), resources, this.#buffer));
     }
-    if (supply.context.once) this.#wake();
+    if (resources.context.once) this.#wake();
   }
 
   seek(positions: Positions): void {
     this.#released = new Map(positions);
     this.#restartAt(new Map(positions));
     this.follow();
-    this.#supply?.share.noteDelivery();
+    this.#resources?.assignment.noteDelivery();
   }
 
   release(positions: Positions): void {
     for (const [name, position] of positions) this.#released.set(name, position);
-    if (positions.size > 0) this.#supply?.share.noteDelivery();
+    if (positions.size > 0) this.#resources?.assignment.noteDelivery();
   }
 
   /** The sequence number up to which its appender has committed a track. */
   releasedTo({ name }: Track): number {
-    return placeOf(this.#released.get(name)).after;
+    return offsetOf(this.#released.get(name)).after;
   }
 
   async read(): Promise<Batch | undefined> {
     const isFirst = !this.#isWanted;
     this.#isWanted = true;
-    if (!this.#supply) return undefined;
-    if (this.#isRewindOwed) this.#goBack(this.#supply);
+    if (!this.#resources) return undefined;
+    if (this.#isRewindOwed) this.#goBack(this.#resources);
     else if (isFirst) this.follow();
-    const tray = this.#tray;
+    const buffer = this.#buffer;
     const isDecided = (): boolean =>
-      !tray.isEmpty || ![...this.#fetchers.values()].some(({ isBusy }) => isBusy);
+      !buffer.isEmpty || ![...this.#fetchers.values()].some(({ isBusy }) => isBusy);
     if (!isDecided())
-      await within(this.#supply.context.clock, BACKLOG_WAIT_MS, tray.changed.until(isDecided));
-    const next = tray.take();
+      await within(this.#resources.context.clock, BACKLOG_WAIT_MS, buffer.changed.until(isDecided));
+    const next = buffer.take();
     if (!next) return undefined;
-    const { from, to, open } = next.piece;
+    const { from, to, open } = next.batch;
     return { ...(await open()), partition: next.track.name, from, to };
   }
 
   hasEnded(): boolean {
-    const { context, share } = this.#supply ?? {};
-    if (!context?.once || !share?.isSettled) return false;
-    return this.#tray.isEmpty && [...this.#fetchers.values()].every(({ isDone }) => isDone);
+    const { context, assignment } = this.#resources ?? {};
+    if (!context?.once || !assignment?.isSettled) return false;
+    return this.#buffer.isEmpty && [...this.#fetchers.values()].every(({ isDone }) => isDone);
   }
 
   /** In stored bytes, which are compressed. It is an estimate. */
   lag(): Lag[] {
-    if (!this.#supply) return [];
-    const { share, watch } = this.#supply;
-    return share.tracks().map((track) => {
-      const stretch = share.next(track, placeOf((this.#starts ?? this.#released).get(track.name)).after);
+    if (!this.#resources) return [];
+    const { assignment, monitor } = this.#resources;
+    return assignment.tracks().map((track) => {
+      const readable = assignment.next(
+        track,
+        offsetOf((this.#starts ?? this.#released).get(track.name)).after,
+      );
       const unfetched =
         this.#fetchers.get(track.name)?.bytesBehind ??
-        (stretch ? watch.bytesAfter(watch.reach(track.filter, stretch.from)) : 0);
-      return { name: track.filter, bytes: unfetched + this.#tray.bytesOf(track) };
+        (readable ? monitor.bytesAfter(monitor.reach(track.filter, readable.from)) : 0);
+      return { name: track.filter, bytes: unfetched + this.#buffer.bytesOf(track) };
     });
   }
 
   /** It waits for the next read, since one may be under way. */
   rewind(path: string | undefined): number {
-    if (path !== undefined || !this.#supply) return 0;
+    if (path !== undefined || !this.#resources) return 0;
     this.#isRewindOwed = true;
     this.#wake();
-    return this.#supply.share.tracks().length;
+    return this.#resources.assignment.tracks().length;
   }
 
   async close(): Promise<void> {
@@ -116,18 +119,18 @@ export class StreamReader implements Reader {
     await Promise.all(endings);
   }
 
-  #goBack({ share, watch, unpacker }: Supply): void {
-    const [tracks, start] = [share.tracks(), Math.max(watch.info.state.first_seq - 1, 0)];
+  #goBack({ assignment, monitor, unpacker }: ReaderResources): void {
+    const [tracks, start] = [assignment.tracks(), Math.max(monitor.info.state.first_seq - 1, 0)];
     this.#restartAt(new Map(tracks.map(({ name }) => [name, start])));
-    for (const track of tracks) this.#tray.add(track, [unpacker.empty(start)]);
+    for (const track of tracks) this.#buffer.add(track, [unpacker.empty(start)]);
     this.follow();
   }
 
   #restartAt(starts: Positions | undefined): void {
     for (const fetcher of this.#fetchers.values()) fetcher.close();
     this.#fetchers.clear();
-    this.#tray.close();
-    this.#tray = new Tray(this.#wake);
+    this.#buffer.close();
+    this.#buffer = new PrefetchBuffer(this.#wake);
     this.#starts = starts;
     this.#isRewindOwed = false;
   }

@@ -7,18 +7,18 @@ import { inParallel, Serial } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
 import { UsageError } from '../../platform/errors.ts';
 import { Journal } from '../../storage/journal.ts';
-import type { Supply } from './fetcher.ts';
+import type { ReaderResources } from './fetcher.ts';
 import { Group } from './group/group.ts';
-import { type Entry, Memory } from './memory.ts';
+import { type SourceStateEntry, SourceState } from './source-state.ts';
 import type { StreamSourceOptions } from './options.ts';
-import { parseTrack, placeOf } from './place.ts';
-import { everything, type Share } from './share.ts';
+import { parseTrack, offsetOf } from './positions.ts';
+import { wholeStream, type Assignment } from './assignment.ts';
 import { StreamReader } from './stream-reader.ts';
 import { Unpacker } from './unpacker.ts';
-import { Watch } from './watch.ts';
+import { StreamMonitor } from './stream-monitor.ts';
 
 export const DEFAULT_LEASE_MS = 8000;
-const MOST_FAILURES_ONCE = 5;
+const MAX_FAILURES_ONCE = 5;
 
 interface StreamContext extends SourceContext {
   /** Whether an appender that reads this source takes no records now. Only a running service can say. */
@@ -29,14 +29,14 @@ export class StreamSource implements Source {
   readonly #options: StreamSourceOptions;
   readonly #account: NatsAccount;
   readonly #context: StreamContext;
-  readonly #memory = new Memory();
+  readonly #state = new SourceState();
   readonly #readers: StreamReader[] = [];
-  readonly #tending = new Serial(() => this.#tend());
+  readonly #maintenance = new Serial(() => this.#maintain());
   readonly #alarm: Alarm;
-  #journal: Journal<Entry> | undefined;
+  #journal: Journal<SourceStateEntry> | undefined;
   /** Kept from one attempt to start to the next, so that a member joins its group once. */
-  #parts: Omit<Supply, 'endSeq'> | undefined;
-  #supply: Supply | undefined;
+  #parts: Omit<ReaderResources, 'endSeq'> | undefined;
+  #resources: ReaderResources | undefined;
   #failures = 0;
   #isClosed = false;
 
@@ -44,7 +44,7 @@ export class StreamSource implements Source {
     this.#options = options;
     this.#account = account;
     this.#context = context;
-    this.#alarm = new Alarm(context.clock, () => void this.#tending.run());
+    this.#alarm = new Alarm(context.clock, () => void this.#maintenance.run());
   }
 
   reader(wake: () => void): Reader {
@@ -54,36 +54,36 @@ export class StreamSource implements Source {
   }
 
   async start(): Promise<void> {
-    this.#journal ??= new Journal(this.#context, this.#memory);
+    this.#journal ??= new Journal(this.#context, this.#state);
     try {
       const parts = (this.#parts ??= await this.#connect(this.#journal));
-      const { watch, share } = parts;
-      await watch.refresh();
-      await share.tend();
-      if (this.#context.readOnly) await this.#findIdlePartitions(watch);
-      this.#supply = { ...parts, endSeq: watch.info.state.last_seq };
+      const { monitor, assignment } = parts;
+      await monitor.refresh();
+      await assignment.maintain();
+      if (this.#context.readOnly) await this.#findIdlePartitions(monitor);
+      this.#resources = { ...parts, endSeq: monitor.info.state.last_seq };
     } catch (error) {
       if (!this.#context.readOnly) throw explained(error);
       return this.#context.reportHealth('start', explained(error));
     }
-    for (const reader of this.#readers) reader.attach(this.#supply);
+    for (const reader of this.#readers) reader.attach(this.#resources);
     if (this.#context.readOnly) return this.#context.reportHealth('start');
-    this.#alarm.ringWithin(this.#supply.share.tendMs);
-    void this.#followChanges(this.#supply.watch);
+    this.#alarm.ringWithin(this.#resources.assignment.maintainEveryMs);
+    void this.#followChanges(this.#resources.monitor);
   }
 
   async reread({ partition, from, to }: Range): Promise<Records | undefined> {
-    const { watch, unpacker } = this.#supply!;
-    const [start, end] = [placeOf(from), placeOf(to)];
+    const { monitor, unpacker } = this.#resources!;
+    const [start, end] = [offsetOf(from), offsetOf(to)];
     const lastSeq = end.after + Math.sign(end.sections);
     if (from === to) return unpacker.empty(lastSeq).open();
-    await watch.refresh();
+    await monitor.refresh();
     if (!this.knows(partition)) return undefined;
-    if (watch.info.state.last_seq < Math.min(lastSeq, this.#memory.witness.seq))
+    if (monitor.info.state.last_seq < Math.min(lastSeq, this.#state.witness.seq))
       throw new Error(`The stream's leader does not have message ${lastSeq} yet`);
     const messages: Message[] = [];
     for (let seq = start.after + 1; seq <= lastSeq;) {
-      const message = await watch.bus.message(watch.stream, {
+      const message = await monitor.bus.message(monitor.stream, {
         seq,
         next_by_subj: parseTrack(partition).filter,
       });
@@ -91,12 +91,12 @@ export class StreamSource implements Source {
       messages.push(message);
       seq = message.seq + 1;
     }
-    const [piece] = await unpacker.piecesOf(messages, start);
-    return piece?.from === from && piece.to === to ? piece.open() : undefined;
+    const [batch] = await unpacker.batchesOf(messages, start);
+    return batch?.from === from && batch.to === to ? batch.open() : undefined;
   }
 
   knows(partition: string): boolean {
-    return parseTrack(partition).epoch === this.#memory.epoch;
+    return parseTrack(partition).epoch === this.#state.epoch;
   }
 
   async checkpoint(): Promise<void> {
@@ -105,57 +105,57 @@ export class StreamSource implements Source {
 
   /** The stream keeps what has not been fetched. But nobody else can deliver what is claimed, so that goes out. */
   async catchUp(): Promise<void> {
-    await this.#supply?.share.windDown();
+    await this.#resources?.assignment.stopClaiming();
   }
 
   async close(): Promise<void> {
-    const { watch, share } = this.#parts ?? {};
+    const { monitor, assignment } = this.#parts ?? {};
     this.#isClosed = true;
     this.#alarm.cancel();
     const fetching = Promise.all(this.#readers.map((reader) => reader.close()));
     try {
-      await this.#tending.idle();
-      await share?.leave();
+      await this.#maintenance.idle();
+      await assignment?.leave();
     } catch (error) {
       throw failure(`Cannot leave the group ${this.#options.group}`, error);
     } finally {
-      await watch?.bus.close();
-      watch?.changed.notify();
-      await Promise.all([fetching, watch?.idle()]);
+      await monitor?.bus.close();
+      monitor?.changed.notify();
+      await Promise.all([fetching, monitor?.idle()]);
       this.#journal?.compact();
     }
   }
 
   details(): Details {
-    if (!this.#supply) return {};
-    const { watch, share } = this.#supply;
-    const { messages, bytes } = watch.info.state;
+    if (!this.#resources) return {};
+    const { monitor, assignment } = this.#resources;
+    const { messages, bytes } = monitor.info.state;
     const lags = this.#readers.flatMap((reader) => reader.lag());
-    const partitions = watch.filters.map((partition) => ({
+    const partitions = monitor.filters.map((partition) => ({
       partition,
       lagBytes: Math.max(0, ...lags.filter(({ name }) => name === partition).map((lag) => lag.bytes)),
     }));
-    return { stream: watch.stream, messages, storedBytes: bytes, partitions, ...share.details() };
+    return { stream: monitor.stream, messages, storedBytes: bytes, partitions, ...assignment.details() };
   }
 
   async adoptStranded(): Promise<number> {
     const { name } = this.#context;
     if (this.#options.group === undefined)
       throw new UsageError(`The source ${name} is in no group, so it has no claims.`);
-    if (!(this.#supply?.share instanceof Group))
+    if (!(this.#resources?.assignment instanceof Group))
       throw new Error(`The source ${name} is failing. See \`skidway status\``);
-    return this.#supply.share.adoptStranded();
+    return this.#resources.assignment.adoptStranded();
   }
 
-  async #connect(journal: Journal<Entry>): Promise<Omit<Supply, 'endSeq'>> {
+  async #connect(journal: Journal<SourceStateEntry>): Promise<Omit<ReaderResources, 'endSeq'>> {
     const { stream, group, lease: leaseMs = DEFAULT_LEASE_MS } = this.#options;
     const context = this.#context;
     const bus = await Bus.open(this.#account, context.baseDir);
-    const watch = new Watch(bus, stream, { memory: this.#memory, journal, report: context.report });
-    const share: Share =
+    const monitor = new StreamMonitor(bus, stream, { state: this.#state, journal, report: context.report });
+    const assignment: Assignment =
       group === undefined
-        ? everything(watch)
-        : new Group(watch, {
+        ? wholeStream(monitor)
+        : new Group(monitor, {
             group,
             leaseMs,
             context,
@@ -163,38 +163,38 @@ export class StreamSource implements Source {
             deliveredTo: (track) => Math.min(...this.#readers.map((reader) => reader.releasedTo(track))),
             isFailing: () => context.hasHaltedReaders?.() ?? false,
           });
-    return { context, watch, share, unpacker: new Unpacker(bus, stream, context) };
+    return { context, monitor, assignment, unpacker: new Unpacker(bus, stream, context) };
   }
 
   /** With no consumer to count for it, `status` would take an idle partition for one that is behind. */
-  #findIdlePartitions(watch: Watch): Promise<void> {
-    return inParallel(watch.filters, 8, async (filter) => {
-      const last = await watch.bus.message(watch.stream, { last_by_subj: filter });
-      this.#memory.quiet.set(filter, { from: last?.seq ?? 0, to: watch.info.state.last_seq });
+  #findIdlePartitions(monitor: StreamMonitor): Promise<void> {
+    return inParallel(monitor.filters, 8, async (filter) => {
+      const last = await monitor.bus.message(monitor.stream, { last_by_subj: filter });
+      this.#state.quiet.set(filter, { from: last?.seq ?? 0, to: monitor.info.state.last_seq });
     });
   }
 
-  async #followChanges(watch: Watch): Promise<void> {
-    for (await watch.changed.wait(); !this.#isClosed; await watch.changed.wait())
+  async #followChanges(monitor: StreamMonitor): Promise<void> {
+    for (await monitor.changed.wait(); !this.#isClosed; await monitor.changed.wait())
       for (const reader of this.#readers) reader.follow();
   }
 
-  async #tend(): Promise<void> {
-    const { watch, share } = this.#supply!;
+  async #maintain(): Promise<void> {
+    const { monitor, assignment } = this.#resources!;
     const { clock, reportHealth, once } = this.#context;
     const startedAt = clock.elapsed();
     if (this.#isClosed) return;
     try {
-      await watch.refresh();
-      await share.tend();
+      await monitor.refresh();
+      await assignment.maintain();
       this.#failures = 0;
       reportHealth('stream');
     } catch (error) {
       reportHealth('stream', explained(error));
-      // A run that is still waiting to learn its share would never end.
-      if (once && ++this.#failures >= MOST_FAILURES_ONCE) await share.windDown();
-      watch.changed.notify();
+      // A run that is still waiting to learn its assignment would never end.
+      if (once && ++this.#failures >= MAX_FAILURES_ONCE) await assignment.stopClaiming();
+      monitor.changed.notify();
     }
-    if (!this.#isClosed) this.#alarm.ringWithin(startedAt + share.tendMs - clock.elapsed());
+    if (!this.#isClosed) this.#alarm.ringWithin(startedAt + assignment.maintainEveryMs - clock.elapsed());
   }
 }

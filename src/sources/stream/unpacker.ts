@@ -4,21 +4,21 @@ import { BLOCK_BYTES, type Position, type Records } from '../../pipeline/batch.t
 import type { SourceContext } from '../../pipeline/source.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Origin } from '../../platform/record.ts';
-import { type Place, positionAt } from './place.ts';
+import { type StreamOffset, positionAt } from './positions.ts';
 import { recordsOfSection, type StoredSection, storedSectionsIn } from '../../wire/sections.ts';
 import { recordsOfPlain } from './records.ts';
 
 export type TimedRecords = Records & { readonly arrivalMs?: number };
 
 /** A batch that is still compressed. Its range starts just before its first message, so it can be fetched again. */
-export interface Piece {
+export interface PackedBatch {
   readonly from: Position;
   readonly to: Position;
   readonly storedBytes: number;
   readonly open: () => Promise<TimedRecords>;
 }
 
-const MOST_PLAIN_MESSAGES = 1000;
+const MAX_PLAIN_MESSAGES = 1000;
 
 /** Cuts messages into batches. The same messages always give the same batches. */
 export class Unpacker {
@@ -35,43 +35,43 @@ export class Unpacker {
   }
 
   /** A batch that only moves a position. */
-  empty(seq: number): Piece {
+  empty(seq: number): PackedBatch {
     return { from: seq, to: seq, storedBytes: 0, open: () => Promise.resolve(this.#nothing()) };
   }
 
-  async piecesOf(messages: readonly Message[], start: Place): Promise<Piece[]> {
-    const pieces: Piece[] = [];
+  async batchesOf(messages: readonly Message[], start: StreamOffset): Promise<PackedBatch[]> {
+    const batches: PackedBatch[] = [];
     let [plain, plainBytes] = [[] as Message[], 0];
     const endPlain = (): void => {
-      if (plain.length > 0) pieces.push(this.#plain(plain, plainBytes));
+      if (plain.length > 0) batches.push(this.#plain(plain, plainBytes));
       [plain, plainBytes] = [[], 0];
     };
     for (const message of messages) {
       if (message.headers?.has(HEADERS.format)) {
         endPlain();
         const sections = await this.#sections(message);
-        pieces.push(...sections.slice(message.seq === start.after + 1 ? start.sections : 0));
+        batches.push(...sections.slice(message.seq === start.after + 1 ? start.sections : 0));
         continue;
       }
       plainBytes += message.data.length;
-      if (plain.push(message) === MOST_PLAIN_MESSAGES || plainBytes >= BLOCK_BYTES) endPlain();
+      if (plain.push(message) === MAX_PLAIN_MESSAGES || plainBytes >= BLOCK_BYTES) endPlain();
     }
     endPlain();
-    return pieces;
+    return batches;
   }
 
   #nothing(): Records {
     return { origin: this.#origin, bytes: Buffer.alloc(0) };
   }
 
-  #plain(messages: readonly Message[], storedBytes: number): Piece {
+  #plain(messages: readonly Message[], storedBytes: number): PackedBatch {
     const [first, last] = [messages[0]!, messages.at(-1)!];
     const open = (): Promise<TimedRecords> =>
       Promise.resolve({ ...recordsOfPlain(messages, this.#origin), arrivalMs: first.timeMs });
     return { from: first.seq - 1, to: last.seq, storedBytes, open };
   }
 
-  async #sections(message: Message): Promise<Piece[]> {
+  async #sections(message: Message): Promise<PackedBatch[]> {
     const { seq, headers } = message;
     const format = headers!.get(HEADERS.format);
     if (format !== FORMAT_VERSION) {
@@ -85,7 +85,7 @@ export class Unpacker {
       if (!data) throw new Error('Its first parts are gone');
       sections = storedSectionsIn(data);
     } catch (error) {
-      this.#passOver(seq, error);
+      this.#reportUnreadable(seq, error);
       sections = [];
     }
     if (sections.length === 0) return [this.empty(seq)];
@@ -102,7 +102,7 @@ export class Unpacker {
       const section = await unpack(packed);
       return { ...recordsOfSection(section), arrivalMs: section.arrivalMs };
     } catch (error) {
-      this.#passOver(seq, error);
+      this.#reportUnreadable(seq, error);
       return this.#nothing();
     }
   }
@@ -130,7 +130,7 @@ export class Unpacker {
     return this.#bus.message(this.#stream, { seq });
   }
 
-  #passOver(seq: number, error: unknown): void {
+  #reportUnreadable(seq: number, error: unknown): void {
     const why = describeError(error);
     this.#context.report(
       'gap',

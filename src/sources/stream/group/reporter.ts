@@ -1,44 +1,49 @@
 import type { Details } from '../../../pipeline/component.ts';
 import type { SourceContext } from '../../../pipeline/source.ts';
 import { counted } from '../../../platform/units.ts';
-import { trackOf } from '../place.ts';
-import type { Watch } from '../watch.ts';
-import type { Lots } from './lots.ts';
-import type { Roll } from './roll.ts';
+import { trackOf } from '../positions.ts';
+import type { StreamMonitor } from '../stream-monitor.ts';
+import type { LeaseCache } from './lease-cache.ts';
+import type { MemberList } from './member-list.ts';
 import type { Sessions } from './sessions.ts';
 
 /** Tells operators how a group stands, in `status` and in events. It changes nothing. */
 export class Reporter {
   readonly #group: string;
   readonly #context: SourceContext;
-  readonly #watch: Watch;
-  readonly #lots: Lots;
-  readonly #roll: Roll;
+  readonly #monitor: StreamMonitor;
+  readonly #leases: LeaseCache;
+  readonly #memberList: MemberList;
   readonly #sessions: Sessions;
-  #said = { share: '', stranded: '' };
+  #lastReported = { assignment: '', stranded: '' };
 
   constructor(
     { group, context }: { group: string; context: SourceContext },
-    watch: Watch,
-    lots: Lots,
-    roll: Roll,
+    monitor: StreamMonitor,
+    leases: LeaseCache,
+    memberList: MemberList,
     sessions: Sessions,
   ) {
     this.#group = group;
     this.#context = context;
-    this.#watch = watch;
-    this.#lots = lots;
-    this.#roll = roll;
+    this.#monitor = monitor;
+    this.#leases = leases;
+    this.#memberList = memberList;
     this.#sessions = sessions;
   }
 
   details(): Details {
-    const watch = this.#watch;
-    const partitions = watch.filters.map((partition) => {
-      const { owner = null, claimedTo } = this.#lots.of(partition);
-      return { partition, owner, claimedTo, lagBytes: watch.bytesAfter(watch.reach(partition, claimedTo)) };
+    const monitor = this.#monitor;
+    const partitions = monitor.filters.map((partition) => {
+      const { owner = null, claimedTo } = this.#leases.of(partition);
+      return {
+        partition,
+        owner,
+        claimedTo,
+        lagBytes: monitor.bytesAfter(monitor.reach(partition, claimedTo)),
+      };
     });
-    const members = this.#roll
+    const members = this.#memberList
       .rows()
       .map((row) => ({ ...row, partitions: partitions.filter(({ owner }) => owner === row.member).length }));
     const member = this.#context.readOnly ? null : this.#sessions.member;
@@ -46,17 +51,19 @@ export class Reporter {
   }
 
   stranded(): { member: string; partition: string; firstMessage: number; lastMessage: number }[] {
-    return this.#watch.filters.flatMap((partition) =>
-      this.#lots
+    return this.#monitor.filters.flatMap((partition) =>
+      this.#leases
         .of(partition)
-        .claims.filter(({ member }) => member !== this.#sessions.member && !this.#roll.live.includes(member))
+        .claims.filter(
+          ({ member }) => member !== this.#sessions.member && !this.#memberList.live.includes(member),
+        )
         .map(({ member, from, to }) => ({ member, partition, firstMessage: from + 1, lastMessage: to })),
     );
   }
 
   warnIfForgotten(filter: string): void {
-    const { memory } = this.#watch;
-    if (!memory.delivered.has(trackOf(memory.epoch, filter).name)) return;
+    const { state } = this.#monitor;
+    if (!state.delivered.has(trackOf(state.epoch, filter).name)) return;
     this.#context.report(
       'possible-repeats',
       `The group ${this.#group} has no record of ${filter}, though this member has read it: the group is new, or its bucket was deleted. Other members may write records again, and what they had claimed but not written may be passed over.`,
@@ -64,18 +71,20 @@ export class Reporter {
   }
 
   announce(): void {
-    const [{ member }, { filters }, stranded] = [this.#sessions, this.#watch, this.stranded()];
-    const owned = filters.filter((filter) => this.#lots.of(filter).owner === member).length;
+    const [{ member }, { filters }, stranded] = [this.#sessions, this.#monitor, this.stranded()];
+    const owned = filters.filter((filter) => this.#leases.of(filter).owner === member).length;
     const absent = [...new Set(stranded.map((claim) => claim.member))].join(', ');
-    const excuse = this.#roll.able.includes(member) ? '' : ' It takes none while an appender is failing.';
-    const share = `${member} has ${owned} of ${counted(filters.length, 'partition')}, as one of ${counted(this.#roll.live.length, 'member')} of the group ${this.#group}.${excuse}`;
-    if (share !== this.#said.share) this.#context.report('rebalanced', share);
-    if (absent !== '' && absent !== this.#said.stranded) {
+    const reason = this.#memberList.eligible.includes(member)
+      ? ''
+      : ' It takes none while an appender is failing.';
+    const assignment = `${member} has ${owned} of ${counted(filters.length, 'partition')}, as one of ${counted(this.#memberList.live.length, 'member')} of the group ${this.#group}.${reason}`;
+    if (assignment !== this.#lastReported.assignment) this.#context.report('rebalanced', assignment);
+    if (absent !== '' && absent !== this.#lastReported.stranded) {
       this.#context.report(
         'claims-stranded',
         `${absent} claimed messages and went silent. A member finishes its claims when it returns. If it never will, run \`skidway replay ${this.#context.name} --stranded\`.`,
       );
     }
-    this.#said = { share, stranded: absent };
+    this.#lastReported = { assignment, stranded: absent };
   }
 }

@@ -1,7 +1,7 @@
 import { type KV, Kvm, type KvOptions } from '@nats-io/kv';
 import { type Bus, hasApiCode, SIZE_REQUIRED } from '../../../remote/jetstream/bus.ts';
 import { inParallel } from '../../../platform/async.ts';
-import type { Lot } from './lot.ts';
+import type { PartitionLease } from './partition-lease.ts';
 
 export interface Heartbeat {
   readonly member: string;
@@ -12,9 +12,9 @@ export interface Heartbeat {
   readonly state: 'live' | 'failing' | 'left';
 }
 
-/** A lot as stored. Revision 0 means that there is none. */
-export interface Posted {
-  readonly lot: Lot | undefined;
+/** A lease as stored. Revision 0 means that there is none. */
+export interface StoredLease {
+  readonly lease: PartitionLease | undefined;
   readonly revision: number;
 }
 
@@ -28,8 +28,8 @@ const CLAIMS_BYTES = 16 * 1024 ** 2;
 const MEMBERS_BYTES = 1024 ** 2;
 export const REQUESTS_AT_ONCE = 16;
 
-/** A group's keys in the key-value store: one bucket for the heartbeats of a stream's groups, and one for their lots. */
-export class Board {
+/** A group's keys in the key-value store: one bucket for the heartbeats of a stream's groups, and one for their leases. */
+export class LeaseStore {
   readonly #bus: Bus;
   readonly #group: string;
   readonly #members: string;
@@ -58,7 +58,7 @@ export class Board {
     await this.#createBucket(this.#members, { replicas, ttl: HEARTBEAT_TTL_MS }, MEMBERS_BYTES);
   }
 
-  async beat(member: string, leaseMs: number, state: Heartbeat['state']): Promise<void> {
+  async sendHeartbeat(member: string, leaseMs: number, state: Heartbeat['state']): Promise<void> {
     const value = JSON.stringify({ version: FORMAT_VERSION, leaseMs, state });
     await (await this.#open(this.#members)).put(`${this.#group}.${member}`, value);
   }
@@ -80,20 +80,20 @@ export class Board {
   }
 
   /** It may be out of date, which `replace` finds out. */
-  async read(filter: string): Promise<Posted> {
+  async read(filter: string): Promise<StoredLease> {
     const entry = await (await this.#open(this.#claims)).get(this.#keyOf(filter));
-    if (entry?.operation !== 'PUT') return { lot: undefined, revision: entry?.revision ?? 0 };
-    const { version, ...lot } = entry.json<Lot & { version: number }>();
+    if (entry?.operation !== 'PUT') return { lease: undefined, revision: entry?.revision ?? 0 };
+    const { version, ...lease } = entry.json<PartitionLease & { version: number }>();
     if (version !== FORMAT_VERSION)
       throw new Error(`The group ${this.#group} has a member of a later Skidway. Upgrade this one`);
-    return { lot, revision: entry.revision };
+    return { lease, revision: entry.revision };
   }
 
   /** Gives the new revision, or undefined if somebody else came first. The bucket's own `update` takes no message id. */
-  replace(filter: string, lot: Lot, revision: number): Promise<number | undefined> {
-    return this.#bus.swap({
+  replace(filter: string, lease: PartitionLease, revision: number): Promise<number | undefined> {
+    return this.#bus.compareAndSet({
       subject: `$KV.${this.#claims}.${this.#keyOf(filter)}`,
-      data: JSON.stringify({ version: FORMAT_VERSION, ...lot }),
+      data: JSON.stringify({ version: FORMAT_VERSION, ...lease }),
       expected: revision,
       after: String(revision),
     });

@@ -1,17 +1,17 @@
 import { Signal } from '../../platform/async.ts';
-import type { Track } from './place.ts';
-import type { Piece } from './unpacker.ts';
+import type { Track } from './positions.ts';
+import type { PackedBatch } from './unpacker.ts';
 
-const MOST_BYTES = 6 * 1024 * 1024;
-const MOST_PIECES = 20_000;
+const MAX_BYTES = 6 * 1024 * 1024;
+const MAX_PIECES = 20_000;
 /** How many partitions fetch a backlog at once. */
-const MOST_RESERVATIONS = 3;
+const MAX_RESERVATIONS = 3;
 
 /** What a reader's fetchers have brought and it has not read yet, still compressed. */
-export class Tray {
+export class PrefetchBuffer {
   readonly changed = new Signal();
   readonly #wake: () => void;
-  #waiting: { readonly track: Track; readonly piece: Piece }[] = [];
+  #waiting: { readonly track: Track; readonly batch: PackedBatch }[] = [];
   readonly #bytesByTrack = new Map<string, number>();
   #bytes = 0;
   #reservations = 0;
@@ -35,14 +35,14 @@ export class Tray {
     return this.#bytesByTrack.get(name) ?? 0;
   }
 
-  /** A track with nothing in the tray may always wait for one message, so a backlog in others does not starve it. */
+  /** A track with nothing in the buffer may always wait for one message, so a backlog in others does not starve it. */
   roomFor(track: Track): Promise<void> {
     return this.changed.until(() => this.#hasRoom() || this.bytesOf(track) === 0);
   }
 
   /** Waits for a turn to fetch in bulk, and gives the function that ends it. */
   async reserve(): Promise<() => void> {
-    while (!this.#isClosed && (!this.#hasRoom() || this.#reservations >= MOST_RESERVATIONS))
+    while (!this.#isClosed && (!this.#hasRoom() || this.#reservations >= MAX_RESERVATIONS))
       await this.changed.wait();
     this.#reservations += 1;
     return () => {
@@ -51,18 +51,18 @@ export class Tray {
     };
   }
 
-  add(track: Track, pieces: readonly Piece[]): void {
-    for (const piece of pieces) {
-      this.#waiting.push({ track, piece });
-      this.#count(track, piece.storedBytes + 1);
+  add(track: Track, batches: readonly PackedBatch[]): void {
+    for (const batch of batches) {
+      this.#waiting.push({ track, batch });
+      this.#count(track, batch.storedBytes + 1);
     }
     this.announce();
   }
 
-  take(): { readonly track: Track; readonly piece: Piece } | undefined {
+  take(): { readonly track: Track; readonly batch: PackedBatch } | undefined {
     const first = this.#waiting.shift();
     if (!first) return undefined;
-    this.#count(first.track, -first.piece.storedBytes - 1);
+    this.#count(first.track, -first.batch.storedBytes - 1);
     this.changed.notify();
     return first;
   }
@@ -75,7 +75,7 @@ export class Tray {
   }
 
   #hasRoom(): boolean {
-    return this.#isClosed || (this.#bytes < MOST_BYTES && this.#waiting.length < MOST_PIECES);
+    return this.#isClosed || (this.#bytes < MAX_BYTES && this.#waiting.length < MAX_PIECES);
   }
 
   #count(track: Track, bytes: number): void {

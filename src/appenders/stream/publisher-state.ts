@@ -16,7 +16,7 @@ export interface Round {
   readonly horizon: number;
 }
 
-export type Entry =
+export type PublisherEntry =
   | { readonly publisher: string; readonly stream: string }
   | { readonly begin: Round }
   | {
@@ -29,11 +29,11 @@ export type Entry =
   | { readonly rounds: number; readonly unfinished: readonly string[] };
 
 /** A message of a round that failed can arrive late, from a server that was frozen. But not this many failures late. */
-const MOST_UNFINISHED = 1000;
+const MAX_UNFINISHED = 1000;
 
 export const numberOf = (round: string): number => Number.parseInt(round, 10);
 
-export class Ledger implements Model<Entry> {
+export class PublisherState implements Model<PublisherEntry> {
   /** The last token of its subjects. */
   publisher: string | undefined;
   stream = '';
@@ -45,7 +45,7 @@ export class Ledger implements Model<Entry> {
   /** The last of them, until a recovery has looked for it. */
   interrupted: Round | undefined;
 
-  apply(entry: Entry): void {
+  apply(entry: PublisherEntry): void {
     if ('publisher' in entry) {
       ({ publisher: this.publisher, stream: this.stream } = entry);
       this.heads.clear();
@@ -54,7 +54,7 @@ export class Ledger implements Model<Entry> {
     } else if ('begin' in entry) {
       this.interrupted = entry.begin;
       this.rounds = numberOf(entry.begin.id);
-      this.unfinished = [...this.unfinished.slice(-MOST_UNFINISHED), entry.begin.id];
+      this.unfinished = [...this.unfinished.slice(-MAX_UNFINISHED), entry.begin.id];
     } else if ('heads' in entry) {
       for (const [partition, head] of entry.heads) this.heads.set(partition, head);
       this.progress.advance(entry.marks);
@@ -65,7 +65,7 @@ export class Ledger implements Model<Entry> {
     else ({ rounds: this.rounds, unfinished: this.unfinished } = entry);
   }
 
-  snapshot(): Entry[] {
+  snapshot(): PublisherEntry[] {
     const { publisher, stream, rounds, unfinished, interrupted } = this;
     return [
       ...(publisher === undefined ? [] : [{ publisher, stream }]),

@@ -7,7 +7,7 @@ export interface Span {
 }
 
 /** A message that the stream was seen to hold. */
-export interface Witness {
+export interface SeenMessage {
   readonly seq: number;
   readonly timeMs: number;
 }
@@ -19,9 +19,9 @@ export interface Session {
   readonly home: string;
 }
 
-export type Entry =
+export type SourceStateEntry =
   | { readonly epoch: number; readonly stream: string }
-  | { readonly witness: Witness }
+  | { readonly witness: SeenMessage }
   | { readonly filter: string; readonly quiet: Span }
   | { readonly track: string; readonly delivered: Span }
   | { readonly sessions: readonly Session[] };
@@ -37,11 +37,11 @@ export function joined(spans: readonly Span[]): Span[] {
   return result;
 }
 
-export class Memory implements Model<Entry> {
+export class SourceState implements Model<SourceStateEntry> {
   /** Zero until the stream has been seen. */
   epoch = 0;
   stream = '';
-  witness: Witness = { seq: 0, timeMs: 0 };
+  witness: SeenMessage = { seq: 0, timeMs: 0 };
   /** By partition, the latest span known to hold none of its messages. It tells an idle partition from a gap. */
   readonly quiet = new Map<string, Span>();
   /** By track, what this member has claimed and delivered, for `replay` and for appenders that are added later. */
@@ -49,7 +49,7 @@ export class Memory implements Model<Entry> {
   /** Those that may have left claims. */
   sessions: readonly Session[] = [];
 
-  apply(entry: Entry): void {
+  apply(entry: SourceStateEntry): void {
     if ('epoch' in entry) {
       ({ epoch: this.epoch, stream: this.stream } = entry);
       this.witness = { seq: 0, timeMs: 0 };
@@ -62,7 +62,7 @@ export class Memory implements Model<Entry> {
       this.delivered.set(entry.track, joined([...(this.delivered.get(entry.track) ?? []), entry.delivered]));
   }
 
-  snapshot(): Entry[] {
+  snapshot(): SourceStateEntry[] {
     return [
       { epoch: this.epoch, stream: this.stream },
       { witness: this.witness },

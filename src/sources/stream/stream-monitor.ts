@@ -5,7 +5,7 @@ import { partitionFilters } from '../../remote/jetstream/subjects.ts';
 import { Serial, Signal } from '../../platform/async.ts';
 import type { Report } from '../../platform/events.ts';
 import type { Journal } from '../../storage/journal.ts';
-import type { Entry, Memory, Span, Witness } from './memory.ts';
+import type { SourceStateEntry, SourceState, Span, SeenMessage } from './source-state.ts';
 
 export async function requireStream(bus: Bus, stream: string): Promise<StreamInfo> {
   const info = await bus.streamInfo(stream);
@@ -21,7 +21,7 @@ export async function requireStream(bus: Bus, stream: string): Promise<StreamInf
  * Whether the stream was deleted and made again since it held this message. Its time of creation cannot tell alone:
  * that changes when it is restored from a backup, and replicas disagree about it after a restart.
  */
-export function isRemade({ seq, timeMs }: Witness, { created, state }: StreamInfo): boolean {
+export function isRemade({ seq, timeMs }: SeenMessage, { created, state }: StreamInfo): boolean {
   if (Date.parse(created) <= timeMs) return false;
   return state.messages === 0
     ? state.last_seq < seq
@@ -29,27 +29,31 @@ export function isRemade({ seq, timeMs }: Witness, { created, state }: StreamInf
 }
 
 /** What is known of the stream as a whole. */
-export class Watch {
+export class StreamMonitor {
   readonly bus: Bus;
   readonly stream: string;
-  readonly memory: Memory;
+  readonly state: SourceState;
   /** When the tracks to read, or what may be read of them, could have changed. */
   readonly changed = new Signal();
   /** Both are set by the first `refresh`. */
   info!: StreamInfo;
   filters: readonly string[] = [];
-  readonly #journal: Journal<Entry>;
+  readonly #journal: Journal<SourceStateEntry>;
   readonly #report: Report;
   readonly #refreshes = new Serial(() => this.#refresh());
   /** Whether a server may have restarted since the witness was last seen. */
   #isInDoubt = true;
 
-  constructor(bus: Bus, stream: string, state: { memory: Memory; journal: Journal<Entry>; report: Report }) {
+  constructor(
+    bus: Bus,
+    stream: string,
+    source: { state: SourceState; journal: Journal<SourceStateEntry>; report: Report },
+  ) {
     this.bus = bus;
     this.stream = stream;
-    this.memory = state.memory;
-    this.#journal = state.journal;
-    this.#report = state.report;
+    this.state = source.state;
+    this.#journal = source.journal;
+    this.#report = source.report;
   }
 
   refresh(): Promise<void> {
@@ -61,7 +65,7 @@ export class Watch {
   }
 
   noteQuiet(filter: string, quiet: Span): void {
-    const known = this.memory.quiet.get(filter);
+    const known = this.state.quiet.get(filter);
     if (quiet.to > Math.max(known?.to ?? -1, quiet.from)) this.#journal.record({ filter, quiet });
   }
 
@@ -72,7 +76,7 @@ export class Watch {
 
   /** How far a reader has in effect come, when it is past this sequence number. */
   reach(filter: string, after: number): number {
-    const quiet = this.memory.quiet.get(filter);
+    const quiet = this.state.quiet.get(filter);
     return quiet && quiet.from <= after ? Math.max(after, quiet.to) : after;
   }
 
@@ -84,15 +88,15 @@ export class Watch {
   }
 
   async #refresh(): Promise<void> {
-    const { memory } = this;
+    const { state } = this;
     const wasInDoubt = this.#isInDoubt;
     this.#isInDoubt = true;
     const info = await requireStream(this.bus, this.stream);
     const { messages, first_seq, last_seq, last_ts } = info.state;
-    const [filters, epoch] = [partitionFilters(info.config), memory.epoch];
+    const [filters, epoch] = [partitionFilters(info.config), state.epoch];
     const latest = { seq: last_seq, timeMs: Date.parse(last_ts) };
-    const wasRemade = memory.stream === this.stream && isRemade(memory.witness, info);
-    const isNew = wasRemade || memory.stream !== this.stream;
+    const wasRemade = state.stream === this.stream && isRemade(state.witness, info);
+    const isNew = wasRemade || state.stream !== this.stream;
     const hasLostItsEnd = !isNew && (await this.#hasLostItsEnd(latest, wasInDoubt));
     if (isNew) this.#journal.record({ epoch: epoch + 1, stream: this.stream });
     if (wasRemade)
@@ -103,21 +107,21 @@ export class Watch {
     if (hasLostItsEnd) {
       this.#report(
         'gap',
-        `The stream ${this.stream} has lost its last messages, up to number ${memory.witness.seq}, and has used their numbers again, so new messages up to that number may be passed over. \`skidway replay\` sends all again.`,
+        `The stream ${this.stream} has lost its last messages, up to number ${state.witness.seq}, and has used their numbers again, so new messages up to that number may be passed over. \`skidway replay\` sends all again.`,
       );
     }
 
-    if (messages > 0 && (last_seq > memory.witness.seq || hasLostItsEnd))
+    if (messages > 0 && (last_seq > state.witness.seq || hasLostItsEnd))
       this.#journal.record({ witness: latest });
-    memory.forgetBefore(first_seq);
+    state.forgetBefore(first_seq);
     const hasChanged = isNew || filters.join() !== this.filters.join();
-    [this.info, this.filters, this.#isInDoubt] = [info, filters, last_seq < memory.witness.seq];
+    [this.info, this.filters, this.#isInDoubt] = [info, filters, last_seq < state.witness.seq];
     if (hasChanged) this.changed.notify();
   }
 
   /** A lone server that loses power forgets what it had not synced. */
-  async #hasLostItsEnd(latest: Witness, isInDoubt: boolean): Promise<boolean> {
-    const { seq, timeMs } = this.memory.witness;
+  async #hasLostItsEnd(latest: SeenMessage, isInDoubt: boolean): Promise<boolean> {
+    const { seq, timeMs } = this.state.witness;
     if (latest.seq < seq) return latest.timeMs > timeMs;
     const message = isInDoubt && seq > 0 ? await this.bus.message(this.stream, { seq }) : undefined;
     return message !== undefined && message.timeMs !== timeMs;

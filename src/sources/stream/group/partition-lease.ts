@@ -1,5 +1,5 @@
 // What a group agrees on, and the decisions about it, as plain data.
-import type { Span, Witness } from '../memory.ts';
+import type { Span, SeenMessage } from '../source-state.ts';
 
 /** Messages that one member alone may deliver, and has not finished delivering. */
 export interface Claim extends Span {
@@ -9,27 +9,37 @@ export interface Claim extends Span {
 }
 
 /** A group's state of one partition. It changes only by compare-and-set. */
-export interface Lot {
+export interface PartitionLease {
   /** The member that holds the lease: it alone may claim more. */
   readonly owner?: string | undefined;
   /** Every message up to this sequence number has been claimed by exactly one member. */
   readonly claimedTo: number;
   readonly claims: readonly Claim[];
   /** Shows which stream these numbers belong to. */
-  readonly witness: Witness;
+  readonly witness: SeenMessage;
   readonly quiet?: Span | undefined;
 }
 
-export const FRESH_LOT: Lot = { claimedTo: 0, claims: [], witness: { seq: 0, timeMs: 0 } };
+export const UNCLAIMED: PartitionLease = { claimedTo: 0, claims: [], witness: { seq: 0, timeMs: 0 } };
 
 /** Claims all that is unclaimed up to `to`, if the member holds the lease. */
-export function claiming(lot: Lot, member: string, to: number, witness: Witness): Lot {
-  if (lot.owner !== member || to <= lot.claimedTo) return lot;
-  const last = lot.claims.find(
-    (claim) => claim.member === member && !claim.adoption && claim.to === lot.claimedTo,
+export function claiming(
+  lease: PartitionLease,
+  member: string,
+  to: number,
+  witness: SeenMessage,
+): PartitionLease {
+  if (lease.owner !== member || to <= lease.claimedTo) return lease;
+  const last = lease.claims.find(
+    (claim) => claim.member === member && !claim.adoption && claim.to === lease.claimedTo,
   );
-  const claim = { member, from: last?.from ?? lot.claimedTo, to };
-  return { ...lot, claimedTo: to, witness, claims: [...lot.claims.filter((each) => each !== last), claim] };
+  const claim = { member, from: last?.from ?? lease.claimedTo, to };
+  return {
+    ...lease,
+    claimedTo: to,
+    witness,
+    claims: [...lease.claims.filter((each) => each !== last), claim],
+  };
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Position } from '../../pipeline/batch.ts';
 
 /** Past every message up to the sequence number `after`, and past `sections` batches of the very next one. */
-export interface Place {
+export interface StreamOffset {
   readonly after: number;
   readonly sections: number;
 }
@@ -10,7 +10,7 @@ export function positionAt(after: number, sections = 0): Position {
   return sections === 0 ? after : `${after}+${sections}`;
 }
 
-export function placeOf(position: Position = 0): Place {
+export function offsetOf(position: Position = 0): StreamOffset {
   const [after = 0, sections = 0] = String(position).split('+').map(Number);
   return { after, sections };
 }
