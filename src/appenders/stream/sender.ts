@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { JetStreamApiError, type StreamInfo } from '@nats-io/jetstream';
-import { headers as newHeaders, type MsgHdrs } from '@nats-io/transport-node';
-import type { Bus } from '../../remote/jetstream/bus.ts';
+import type { Bus, Headers } from '../../remote/jetstream/bus.ts';
 import { FORMAT_VERSION, HEADERS } from '../../remote/jetstream/format.ts';
 import { partitionSubject, partsSubject } from '../../remote/jetstream/subjects.ts';
 import type { AppenderContext } from '../../pipeline/appender.ts';
@@ -20,10 +19,10 @@ const ROOM_WAIT_MS = 500;
 /** After this the appender fails, so that `--once` ends. A service opens it again. */
 const LONGEST_ROOM_WAIT_MS = 60_000;
 
-function headersOf(values: Partial<Record<keyof typeof HEADERS, string | number>>): MsgHdrs {
-  const headers = newHeaders();
+function headersOf(values: Partial<Record<keyof typeof HEADERS, string | number>>): Headers {
+  const headers: Record<string, string> = {};
   for (const [name, value] of Object.entries({ format: FORMAT_VERSION, ...values }))
-    if (value !== undefined) headers.set(HEADERS[name as keyof typeof HEADERS], String(value));
+    if (value !== undefined) headers[HEADERS[name as keyof typeof HEADERS]] = String(value);
   return headers;
 }
 

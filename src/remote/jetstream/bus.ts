@@ -25,10 +25,12 @@ interface Stored {
   readonly error?: ConstructorParameters<typeof JetStreamApiError>[0];
 }
 
+export type Headers = Readonly<Record<string, string>>;
+
 export interface CompareAndSet {
   readonly subject: string;
   readonly data: Uint8Array | string;
-  readonly headers?: MsgHdrs;
+  readonly headers?: Headers;
   /** The sequence number of the subject's last message, or 0 if it has none. */
   readonly expected: number;
   /** Names what it follows, so that all who mean to follow the same message give the same name. */
@@ -61,6 +63,13 @@ export function explained(error: unknown): unknown {
 
 export function failure(what: string, error: unknown): Error {
   return new Error(what, { cause: explained(error) });
+}
+
+/** A new object each time, since the library adds its own headers to it. */
+function toMsgHdrs(headers: Headers = {}): MsgHdrs {
+  return MsgHdrsImpl.fromRecord(
+    Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value]])),
+  );
 }
 
 /** A connection, and the few things that Skidway asks of JetStream. */
@@ -135,8 +144,10 @@ export class Bus {
   }
 
   /** Publishes with no condition. The id must be new. */
-  async put(subject: string, data: Uint8Array | string, id: string, headers?: MsgHdrs): Promise<number> {
-    return (await this.unlessBroken(this.client.publish(subject, data, { headers, msgID: id }))).seq;
+  async put(subject: string, data: Uint8Array | string, id: string, headers?: Headers): Promise<number> {
+    return (
+      await this.unlessBroken(this.client.publish(subject, data, { headers: toMsgHdrs(headers), msgID: id }))
+    ).seq;
   }
 
   /**
@@ -158,9 +169,7 @@ export class Bus {
     after,
   }: CompareAndSet): Promise<number | undefined> {
     const publish = async (msgID?: string): Promise<number | 'reserved' | undefined> => {
-      // The library adds its own headers to the object that it is given.
-      const copy = headers && MsgHdrsImpl.fromRecord((headers as MsgHdrsImpl).toRecord());
-      const options = { headers: copy, msgID, expect: { lastSubjectSequence: expected } };
+      const options = { headers: toMsgHdrs(headers), msgID, expect: { lastSubjectSequence: expected } };
       try {
         const { seq, duplicate } = await this.unlessBroken(this.client.publish(subject, data, options));
         if (!duplicate) return seq;
