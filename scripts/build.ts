@@ -13,9 +13,9 @@ import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import { build, type OutputChunk } from 'rolldown';
-import manifest from '../package.json' with { type: 'json' };
 import { buildBytecode } from './build-bytecode.ts';
 import { buildConsole } from './build-console.ts';
+import { EXTERNAL_LIBRARIES } from './libraries.ts';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
@@ -34,26 +34,6 @@ const BUNDLES = {
 };
 
 const PRECOMPILED = ['skidway', 'data-thread', 'sync-thread'];
-
-/** Libraries that a start would otherwise wait for. The other dependencies load from node_modules when they are used. */
-const BUNDLED_LIBRARIES = new Set([
-  '@eslint-community/regexpp',
-  '@exodus/bytes',
-  'commander',
-  'croner',
-  'diff',
-  'fzstd',
-  'hyparquet',
-  'hyparquet-writer',
-  'leven',
-  'picomatch',
-  'pino',
-  'rotating-file-stream',
-  'shlex',
-  'yaml',
-  'zod',
-]);
-const EXTERNAL = new Set(Object.keys(manifest.dependencies)).difference(BUNDLED_LIBRARIES);
 
 const packageOf = (id: string): string => /(?:.*node_modules\/|^)((?:@[^/]+\/)?[^/]+)/.exec(id)?.[1] ?? '';
 
@@ -78,7 +58,7 @@ for (const [name, input] of Object.entries(BUNDLES)) {
   const { output } = await build({
     input,
     platform: 'node',
-    external: (id) => EXTERNAL.has(packageOf(id)),
+    external: (id) => EXTERNAL_LIBRARIES.has(packageOf(id)),
     output: {
       dir: 'dist',
       format: 'cjs',

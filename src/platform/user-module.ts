@@ -1,7 +1,19 @@
 import { existsSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { createRequire, type ModuleHooks, registerHooks } from 'node:module';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { builtFile } from './built.ts';
+
+let hooks: ModuleHooks | undefined;
+
+/** Lets users' modules import `skidway` wherever they lie, also when it is installed globally or from the archive. */
+function provideOwnPackage(): void {
+  const url = pathToFileURL(builtFile('index.js')).href;
+  hooks ??= registerHooks({
+    resolve: (specifier, context, next) =>
+      specifier === 'skidway' ? { url, shortCircuit: true } : next(specifier, context),
+  });
+}
 
 /** The file of a user's module: a path from the configuration's folder, or a package installed there. */
 export function moduleFile(name: string, baseDir: string): string {
@@ -19,6 +31,7 @@ export function moduleFile(name: string, baseDir: string): string {
 /** The function that a user's module exports by default. A file that has changed is loaded anew. */
 export async function loadFunction(name: string, baseDir: string): Promise<(...args: never[]) => unknown> {
   const file = moduleFile(name, baseDir);
+  provideOwnPackage();
   let loaded: { default?: unknown };
   try {
     loaded = (await import(`${pathToFileURL(file).href}?${statSync(file).mtimeMs}`)) as typeof loaded;

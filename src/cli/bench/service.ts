@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isSea } from 'node:sea';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { builtFile } from '../../platform/built.ts';
 import { start } from './process-usage.ts';
@@ -17,7 +18,9 @@ export function runCommand(folder: string, config: object, ...flags: string[]): 
   const file = join(folder, 'skidway.yaml');
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, JSON.stringify(config, undefined, 2));
-  return [process.execPath, builtFile('skidway.cjs'), 'run', ...flags, '-c', file];
+  // The packaged command is Node and the script in one.
+  const script = isSea() ? [] : [builtFile('skidway.cjs')];
+  return [process.execPath, ...script, 'run', ...flags, '-c', file];
 }
 
 /** Runs a service for as long as `use` takes. */
