@@ -62,7 +62,8 @@ function objectStage(context: StageContext): Stage {
   return {
     apply(record) {
       const line = record.message;
-      parse(line, record);
+      // A line that is no JSON object stays plain text.
+      if (!parse(line, record)) return true;
       if (record.message !== line) record.fields['message'] = record.message;
       record.message = record.objectText = line;
       return true;

@@ -23,6 +23,8 @@ export interface Records {
    * `details`, fields then cost nothing until they are read, and are made on a helper thread.
    */
   readonly objectTimes?: Float64Array;
+  /** Present if each message begins with a header of this format, which is parsed before the flow's first step. */
+  readonly header?: 'syslog' | undefined;
   /** The field that names the item of which each record is a version, if they are versions of items. */
   readonly itemField?: string | undefined;
 }

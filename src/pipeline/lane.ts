@@ -75,7 +75,10 @@ export class Lane {
       this.#pump.hasNewData = true;
       this.#woken.notify();
     };
-    this.#subscriptions = setting.feeds.map((feed) => ({ feed, reader: feed.source.reader(wake) }));
+    this.#subscriptions = setting.feeds.map((feed) => ({
+      feed,
+      reader: feed.source.reader(wake, this.name),
+    }));
     this.#pump = new BatchPump(
       this.#subscriptions,
       setting.renderer,

@@ -6,7 +6,7 @@ export function firstRecords(records: Records, count: number): Records {
   const ends = (records.ends ?? lineEnds(records.bytes)).slice(0, count);
   const bytes = records.bytes.subarray(0, ends.at(-1) ?? 0);
   const [details, objectTimes] = [records.details?.slice(0, count), records.objectTimes?.slice(0, count)];
-  return { origin: records.origin, bytes, ends, details, objectTimes };
+  return { origin: records.origin, bytes, ends, details, objectTimes, header: records.header };
 }
 
 /** Starts a source, takes its first `count` records, and closes it. */

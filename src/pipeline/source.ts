@@ -34,7 +34,7 @@ export interface Reader {
 
 export interface Source {
   /** Readers are all made before `start`, so that nothing is discarded while one of their appenders is down. */
-  reader(wake: () => void): Reader;
+  reader(wake: () => void, appender?: string): Reader;
   /** Loads its state and finds its partitions. After a failure it is called again. */
   start(): Promise<void>;
   /** The records of a range that was read before, or undefined if the source no longer has them. */

@@ -3,6 +3,7 @@ export const EVENT_LEVELS = {
   rolled: 'debug',
   committed: 'debug',
   synced: 'debug',
+  'request-repeated': 'debug',
   rebalanced: 'info',
   'schema-changed': 'info',
   'partitions-changed': 'info',
@@ -28,11 +29,13 @@ export const EVENT_LEVELS = {
   'record-superseded': 'warn',
   'claims-stranded': 'warn',
   'notification-failed': 'warn',
+  'sender-refused': 'warn',
   'record-failed': 'error',
   'checksum-mismatch': 'error',
   gap: 'error',
   'set-aside': 'error',
   'bytes-lost': 'error',
+  'datagrams-dropped': 'error',
   failed: 'error',
 } as const;
 

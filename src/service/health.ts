@@ -28,6 +28,7 @@ const FREQUENT = new Set<EventName>([
   'record-superseded',
   'record-failed',
   'notification-failed',
+  'sender-refused',
 ]);
 /** While one of these parts is in trouble, an appender takes no records: it has failed, hangs, or has no room. */
 const HALTING = ['appender', 'destination', 'folders', 'room'];

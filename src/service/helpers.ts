@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
+import { planWithHeader } from '../flows/headers.ts';
 import { compileRenderer, type RenderPlan } from '../flows/render-plan.ts';
 import { BLOCK_BYTES, type Records } from '../pipeline/batch.ts';
 import type { AsyncRenderer, Rendered } from '../pipeline/rendering.ts';
@@ -33,7 +34,28 @@ export class Helpers {
   /** Guarded work always needs a helper, and should not wait for one to start. */
   #keepsOne = false;
 
+  /** Records with a header need a renderer of their own, which is compiled when the first of them comes. */
   async rendererFor(plan: RenderPlan): Promise<AsyncRenderer> {
+    const plain = await this.#compile(plan);
+    let parsing: Promise<AsyncRenderer> | undefined;
+    let dearest = plain;
+    return {
+      batchBytes: plain.batchBytes,
+      get isParallel() {
+        return dearest.isParallel;
+      },
+      hasRoom: () => dearest.hasRoom(),
+      room: () => dearest.room(),
+      render: (records, arrivalMs, scratch) =>
+        records.header === undefined
+          ? plain.render(records, arrivalMs, scratch)
+          : (parsing ??= this.#compile(planWithHeader(plan, records.header))).then((renderer) =>
+              (dearest = renderer).render(records, arrivalMs, scratch),
+            ),
+    };
+  }
+
+  async #compile(plan: RenderPlan): Promise<AsyncRenderer> {
     const renderer = await compileRenderer(plan);
     const id = this.#nextPlanId++;
     const isParallel = renderer.cost !== 'trivial';

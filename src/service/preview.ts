@@ -2,6 +2,7 @@
 import type { Simulation } from '../appenders/table/simulation.ts';
 import type { Config } from '../config/schema.ts';
 import { expandFlow } from '../flows/expand.ts';
+import { planWithHeader } from '../flows/headers.ts';
 import { compileRenderer, type RenderPlan } from '../flows/render-plan.ts';
 import { compileTracer, type RecordTrace } from '../flows/trace.ts';
 import type { Records } from '../pipeline/batch.ts';
@@ -38,21 +39,31 @@ export async function previewOf(
   for (const appender of appendersNamed(await inspectTopology(config), target)) {
     const { name, forwarder, options } = appender;
     const plan = renderPlanOf(appender, config);
-    const trace = await compileTracer(plan);
     for (const source of isGiven ? forwarder.sources.slice(0, 1) : forwarder.sources) {
       const batches = await (isGiven ? sample(source) : sampleSource(config, source, sample));
       const nowMs = Date.now();
-      const records = batches.flatMap((batch) => trace(batch, nowMs));
+      const groups = [...Map.groupBy(batches, ({ header }) => header)].map(([header, group]) => ({
+        plan: planWithHeader(plan, header),
+        group,
+      }));
+      const records: RecordTrace[] = [];
+      for (const { plan, group } of groups) {
+        const trace = await compileTracer(plan);
+        records.push(...group.flatMap((batch) => trace(batch, nowMs)));
+      }
       const preview = { appender: name, flow: options.flow ?? null, source, records };
       if (options.type !== 'table') {
         previews.push(preview);
         continue;
       }
       const blocksOf = async (columns: ColumnChoice | undefined): Promise<ColumnBlock[]> => {
-        const renderer = await compileRenderer({ ...plan, encoding: { ...plan.encoding, columns } });
-        return batches.flatMap((batch) => [
-          ...blocksIn(renderer.render(batch, nowMs, Buffer.alloc(0)).bytes),
-        ]);
+        const blocks: ColumnBlock[] = [];
+        for (const { plan, group } of groups) {
+          const renderer = await compileRenderer({ ...plan, encoding: { ...plan.encoding, columns } });
+          for (const batch of group)
+            blocks.push(...blocksIn(renderer.render(batch, nowMs, Buffer.alloc(0)).bytes));
+        }
+        return blocks;
       };
       const blocks = {
         chosen: await blocksOf(plan.encoding.columns),

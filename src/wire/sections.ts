@@ -21,6 +21,7 @@ export interface Section {
   /** The time of each record as a 64-bit float, if every record is a JSON object of its fields. */
   readonly objectTimes?: Buffer | undefined;
   readonly itemField?: string | undefined;
+  readonly header?: Records['header'];
 }
 
 /** Records on their way into a section. With `form: 'json'`, `bytes` holds the JSON layout in place of the messages. */
@@ -45,19 +46,20 @@ export function outgoingRecords(
   { provenance, records, rendered }: Delivery,
   hasFlow: boolean,
 ): OutgoingRecords {
-  const { origin, details, objectTimes, itemField } = records;
+  const { origin, details, objectTimes, itemField, header } = records;
   const label = { origin, arrivalMs: provenance.arrivalMs, itemField };
   if (hasFlow && !rendered.isMessages) return { ...label, form: 'json', bytes: rendered.bytes };
   const { bytes, ends } = hasFlow ? rendered : records;
-  return { ...label, bytes, ends, details, objectTimes };
+  return { ...label, bytes, ends, details, objectTimes, header };
 }
 
 export function sectionOf({ ends, details, objectTimes, ...records }: OutgoingRecords): Section {
-  const { origin, arrivalMs, itemField, form = 'text', bytes } = records;
+  const { origin, arrivalMs, itemField, header, form = 'text', bytes } = records;
   return {
     origin,
     arrivalMs,
     itemField,
+    header,
     form,
     bytes,
     lengths: ends && lengthsOf(ends),
@@ -73,8 +75,8 @@ export function blocksOf(section: Section): Buffer[] {
 
 /** The pieces to store, one after another. `blocks` may be compressed forms of the section's own. */
 export function encodeSection(section: Section, blocks = blocksOf(section)): Buffer[] {
-  const { origin, arrivalMs, form, itemField } = section;
-  const label = { origin, arrivalMs, form, itemField, sizes: blocks.map(({ length }) => length) };
+  const { origin, arrivalMs, form, itemField, header } = section;
+  const label = { origin, arrivalMs, form, itemField, header, sizes: blocks.map(({ length }) => length) };
   const head = Buffer.from(`....${JSON.stringify(label)}`);
   head.writeUInt32LE(head.length - 4);
   return [head, ...blocks];
@@ -117,7 +119,8 @@ export function recordsOfSection(section: Section): Records {
   if (bytes.at(-1) !== LF || (ends && ends.at(-1) !== bytes.length))
     throw new Error('Its records do not add up');
   const objectTimes = section.objectTimes && timesOf(section.objectTimes);
-  return { origin, bytes, ends, details, objectTimes, itemField };
+  const header = section.header === 'syslog' ? section.header : undefined;
+  return { origin, bytes, ends, details, objectTimes, itemField, header };
 }
 
 type JsonLine = Omit<LogRecord, 'timestamp'> & { readonly timestamp: string };
