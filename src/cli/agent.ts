@@ -7,9 +7,9 @@ import { realPathOf } from '../storage/disk.ts';
 import { UsageError } from '../platform/errors.ts';
 import { type CredentialFiles, type Credentials, loadCredentials } from '../sync/agent/credentials.ts';
 import { startAgent } from '../sync/agent/server.ts';
-import { type Address, AGENT_PORT, formatAddress, parseAddress } from '../transports/address.ts';
-import { identityOf } from '../transports/local/local-tree.ts';
-import { isWithin } from '../transports/names.ts';
+import { type Address, AGENT_PORT, formatAddress, parseAddress } from '../remote/hosts/address.ts';
+import { identityOf } from '../tailing/files/local-tree.ts';
+import { isWithin } from '../tailing/files/paths.ts';
 
 const WARNINGS_PER_MINUTE = 30;
 

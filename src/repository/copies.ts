@@ -1,7 +1,7 @@
 import { constants, fstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { GzipContent, plainContent, type Readable } from '../identity/content.ts';
-import { compare } from '../identity/proof.ts';
+import { GzipContent, plainContent, type Readable } from '../tailing/content.ts';
+import { compare } from '../tailing/fingerprint.ts';
 import { type Disk, O_NONBLOCK, O_RDONLY, unlessMissing } from '../storage/disk.ts';
 import type { Generation } from './generation.ts';
 
@@ -29,7 +29,7 @@ export async function openCopy(
     try {
       isIt =
         (await compare(
-          generation.proof,
+          generation.fingerprint,
           plainContent(disk, () => fd),
         )) === 'same';
       if (isIt) return fd;
@@ -44,7 +44,7 @@ export async function openCopy(
 export async function openText(disk: Disk, root: string, generation: Generation): Promise<Text | undefined> {
   const fd = await openCopy(disk, root, generation);
   if (fd === undefined) return undefined;
-  if (!generation.isGzip) return { ...plainContent(disk, () => fd), close: () => disk.close(fd) };
+  if (!generation.isCompressed) return { ...plainContent(disk, () => fd), close: () => disk.close(fd) };
   const gzip = new GzipContent(() => openAgain(disk, root, generation, fd));
   return {
     bytesAt: (position, length) => gzip.bytesAt(position, length),

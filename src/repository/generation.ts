@@ -1,4 +1,4 @@
-import type { Proof } from '../identity/proof.ts';
+import type { Fingerprint } from '../tailing/fingerprint.ts';
 
 /** One file of a node, from its first byte to its last, whatever names rotation gives it on the way. */
 export interface Generation {
@@ -37,7 +37,7 @@ export interface Generation {
    * What it is known by. It ends before `length` if the file ends in zeros, which may yet fill in; and after it while
    * the copy is being fetched again.
    */
-  readonly proof: Proof;
+  readonly fingerprint: Fingerprint;
   readonly endsMidLine?: boolean;
   /** When it last grew or was first rotated, by the hub's clock. */
   readonly changedAt: number;
@@ -55,12 +55,12 @@ export interface Generation {
   readonly log?: string;
   /** The bytes before this were forwarded as part of another log. */
   readonly start?: number;
-  readonly isGzip?: boolean;
+  readonly isCompressed?: boolean;
   /** Of a gzipped file's text, once it is whole. */
-  readonly inflated?: Proof;
+  readonly inflated?: Fingerprint;
 }
 
-export const NO_PROOF: Proof = { offset: 0, heads: [0], tail: 0 };
+export const EMPTY_FINGERPRINT: Fingerprint = { offset: 0, heads: [0], tail: 0 };
 
 /** A node that stops answering does not keep its last lines from being forwarded for longer than this. */
 const LONGEST_HOLD_MS = 30_000;
@@ -83,18 +83,18 @@ export const isRotated = ({ path, name }: Generation): boolean => path !== name;
 export const isBehind = (generation: Generation): boolean =>
   generation.length < generation.size && !isGone(generation) && !generation.isExpired;
 
-export const hasWholeCopy = ({ stored, length, proof }: Generation): boolean =>
-  stored !== undefined && length >= proof.offset;
+export const hasWholeCopy = ({ stored, length, fingerprint }: Generation): boolean =>
+  stored !== undefined && length >= fingerprint.offset;
 
-export const textOf = ({ isGzip, inflated, proof }: Generation): Proof =>
-  isGzip ? (inflated ?? NO_PROOF) : proof;
+export const textOf = ({ isCompressed, inflated, fingerprint }: Generation): Fingerprint =>
+  isCompressed ? (inflated ?? EMPTY_FINGERPRINT) : fingerprint;
 
 /** The one with the most text. Of equals, a plain file is the cheaper to read. */
 export function longestOf(generations: readonly Generation[]): Generation | undefined {
-  const weight = (each: Generation): number => textOf(each).offset + (each.isGzip ? 0 : 0.5);
+  const weight = (each: Generation): number => textOf(each).offset + (each.isCompressed ? 0 : 0.5);
   return generations.toSorted((a, b) => weight(b) - weight(a))[0];
 }
 
 /** Whether it is yet to be known what text it holds. */
-export const isUndecided = ({ log, isGzip, inflated }: Generation): boolean =>
-  log === undefined || (isGzip === true && inflated === undefined);
+export const isUndecided = ({ log, isCompressed, inflated }: Generation): boolean =>
+  log === undefined || (isCompressed === true && inflated === undefined);

@@ -1,5 +1,6 @@
 // The record of a repository, which is kept in its task's state folder. The mirror writes it; `sync` sources read it.
 import type { Model } from '../storage/journal.ts';
+import { upgradeKeys } from '../tailing/stored-keys.ts';
 import { familyOf, type Generation } from './generation.ts';
 
 export interface DirectoryRecord {
@@ -95,7 +96,7 @@ export class Inventory implements Model<Entry> {
     this.root = root ?? this.root;
     for (const directory of directories) this.directories.set(directory.key, directory);
     for (const id of forgotten) this.#replace(id, undefined);
-    for (const generation of generations) this.#replace(generation.id, generation);
+    for (const generation of generations) this.#replace(generation.id, upgradeKeys(generation));
   }
 
   snapshot(): Entry[] {

@@ -64,7 +64,7 @@ export async function testAccount(account: Account, baseDir: string): Promise<st
     case 'local':
     case 'agent':
     case 'sftp':
-      return (await import('../transports/index.ts')).testHostAccount(account, baseDir);
+      return (await import('../remote/hosts/index.ts')).testHostAccount(account, baseDir);
     case 'exist':
     case 'webdav':
       return (await import('../sync/collection/test-account.ts')).testCollectionAccount(account, baseDir);

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hasZeros } from '../../src/identity/holes.ts';
+import { hasZeros } from '../../src/tailing/holes.ts';
 
 test('a run of zeros is found at any alignment, whatever the encoding', async () => {
   const bytes = fc.array(fc.constantFrom(0, 0, 65), { maxLength: 12 });

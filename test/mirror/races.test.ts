@@ -12,7 +12,7 @@ const SEEDS = Number(process.env.SEEDS ?? 8);
 const source = vi.hoisted(() => ({}));
 beforeEach(() => void Object.assign(source, { inListing() {}, isLate: () => false, beforeRead() {} }));
 
-vi.mock('../../src/transports/index.ts', async (original) => {
+vi.mock('../../src/remote/hosts/index.ts', async (original) => {
   const real = await original();
   async function openTransport(...args) {
     const transport = await real.openTransport(...args);

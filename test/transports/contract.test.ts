@@ -4,7 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { fsPath } from '../../src/transports/names.ts';
+import { fsPath } from '../../src/tailing/files/paths.ts';
 import { startAgent, startLink, startProxy, startSshd } from '../support/hosts.ts';
 import { lines, until, Workspace } from '../support/workspace.ts';
 import { all, atPort, failureOf, open, pathsOf, proofOf, readAll } from './support.ts';
@@ -155,23 +155,23 @@ describe.for(KINDS)('%s', (kind) => {
     );
   });
 
-  test('reads ranges and checksums, and only where the proof holds', async (context) => {
+  test('reads ranges and checksums, and only where the fingerprint holds', async (context) => {
     const { space, folder, transport } = await reach(context, kind);
     const copied = lines('a', 1, 500);
-    const proof = await proofOf(copied);
+    const fingerprint = await proofOf(copied);
     space.write('logs/grown', `${copied}new\n`);
     space.write('logs/other', lines('b', 1, 600));
     space.write('logs/short', lines('a', 1, 300));
     space.write('logs/empty', '');
     const results = await readAll(transport, folder, [
-      { path: 'grown', proof },
-      { path: 'other', proof },
-      { path: 'short', proof },
-      { path: 'gone', proof },
-      { path: 'grown', proof, to: 0 },
+      { path: 'grown', fingerprint },
+      { path: 'other', fingerprint },
+      { path: 'short', fingerprint },
+      { path: 'gone', fingerprint },
+      { path: 'grown', fingerprint, to: 0 },
       { path: 'grown', from: 1, to: 3 },
       { path: 'grown', from: 1e6 },
-      { path: 'empty', proof: await proofOf('') },
+      { path: 'empty', fingerprint: await proofOf('') },
     ]);
     expect(results.map(({ outcome, bytes }) => `${outcome}:${bytes}`)).toEqual([
       'read:new\n',
@@ -183,7 +183,7 @@ describe.for(KINDS)('%s', (kind) => {
       'read:',
       'read:',
     ]);
-    expect(results[0].file.size).toBe(proof.offset + 4);
+    expect(results[0].file.size).toBe(fingerprint.offset + 4);
 
     const noise = randomBytes(MB + 12_345);
     space.write('logs/noise', noise);
@@ -219,8 +219,8 @@ describe.for(KINDS)('%s', (kind) => {
     for (const algorithm of ['MD5', 'SHA-1']) {
       const requests = [
         { path: 'noise', to: MB },
-        { path: 'short', to: proof.offset },
-        { path: 'grown', proof, from: 0, to: proof.offset },
+        { path: 'short', to: fingerprint.offset },
+        { path: 'grown', fingerprint, from: 0, to: fingerprint.offset },
         { path: 'gone' },
       ];
       const digestOf = (bytes) => createHash(algorithm).update(bytes).digest('hex');

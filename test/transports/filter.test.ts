@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseAddress } from '../../src/transports/address.ts';
-import { checkPattern, Sieve, splitPatterns } from '../../src/transports/filter.ts';
-import { fsPath, isBelow, nameFrom } from '../../src/transports/names.ts';
+import { parseAddress } from '../../src/remote/hosts/address.ts';
+import { checkPattern, FileFilter, splitPatterns } from '../../src/tailing/files/filter.ts';
+import { fsPath, isBelow, nameFrom } from '../../src/tailing/files/paths.ts';
 
 test.for([
   ['*.log', ['a.log', '.a.log', 'sub/a.log', 'two\nlines.log'], ['a.log.1', 'alog', 'a.LOG']],
@@ -21,18 +21,18 @@ test.for([
   ['glob:a|b', ['a|b'], ['a']],
   ['* (1).log', ['a (1).log'], ['a 1.log']],
 ])('the pattern %s', ([pattern, taken, left]) => {
-  const sieve = new Sieve({ filesToInclude: [pattern] });
-  expect([taken, left].flat().filter((path) => sieve.takesPath(path))).toEqual(taken);
+  const fileFilter = new FileFilter({ filesToInclude: [pattern] });
+  expect([taken, left].flat().filter((path) => fileFilter.takesPath(path))).toEqual(taken);
 });
 
 test('exclusions win and ignore case, and `.*` excludes only hidden files', () => {
-  const sieve = new Sieve({
+  const fileFilter = new FileFilter({
     filesToInclude: ['*'],
     filesToExclude: ['*.gz', '.*'],
     directoriesToExclude: ['tmp/', 'old\\d'],
   });
   const paths = ['a.log', 'a.GZ', '.a', 'Tmp/a.log', 'x/OLD1/a.log', 'older/a.log'];
-  expect(paths.filter((path) => sieve.takesPath(path))).toEqual(['a.log', 'older/a.log']);
+  expect(paths.filter((path) => fileFilter.takesPath(path))).toEqual(['a.log', 'older/a.log']);
 });
 
 test('splits lists at the commas outside brackets', () => {
@@ -42,7 +42,9 @@ test('splits lists at the commas outside brackets', () => {
 
 test('refuses a broken pattern, and gives up on an endless one', () => {
   expect(() => checkPattern('*.a|*.b')).toThrow('write "glob:*.a|*.b"');
-  expect(() => new Sieve({ filesToInclude: ['(a+)+b'] }).takesPath('a'.repeat(60))).toThrow('takes too long');
+  expect(() => new FileFilter({ filesToInclude: ['(a+)+b'] }).takesPath('a'.repeat(60))).toThrow(
+    'takes too long',
+  );
 });
 
 test('any bytes survive as a name, also through JSON', async () => {

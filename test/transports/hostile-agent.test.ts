@@ -11,7 +11,7 @@ import {
   headerOf,
   LAST,
   MEDIA_TYPE,
-} from '../../src/transports/agent/protocol.ts';
+} from '../../src/remote/hosts/agent/protocol.ts';
 import { until, Workspace } from '../support/workspace.ts';
 import { all, failureOf, open, pathsOf, readAll } from './support.ts';
 

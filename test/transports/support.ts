@@ -1,8 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { accountOptions } from '../../src/remote/accounts/options.ts';
-import { proofAt } from '../../src/identity/proof.ts';
+import { fingerprintAt } from '../../src/tailing/fingerprint.ts';
 import { describeError } from '../../src/platform/errors.ts';
-import { openTransport } from '../../src/transports/index.ts';
+import { openTransport } from '../../src/remote/hosts/index.ts';
 import { requireProgram } from '../support/programs.ts';
 
 export async function open(space, account, { proxies = [], host } = {}) {
@@ -34,7 +34,7 @@ export async function readAll(transport, folder, requests, options?) {
 
 export function proofOf(content) {
   const bytes = Buffer.from(content);
-  return proofAt(
+  return fingerprintAt(
     { bytesAt: async (position, length) => bytes.subarray(position, position + length) },
     bytes.length,
   );

@@ -4,7 +4,7 @@ import { describeError } from '../../platform/errors.ts';
 import { parseTaskSchedule } from '../../platform/schedule.ts';
 import { type XmlElement, XmlError } from '../../platform/xml.ts';
 import { parseCollection } from '../../sync/collection/collection-path.ts';
-import { isWithin } from '../../transports/names.ts';
+import { isWithin } from '../../tailing/files/paths.ts';
 import { escapeReferences } from '../references.ts';
 import { attributeOf, childrenOf, exactDuration, freeName, isNamed } from './elements.ts';
 import type { Imported } from './imported.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { TextEncoding } from '../../framing/encoding.ts';
-import { compare, HEAD_BYTES } from '../../identity/proof.ts';
-import { isBeside, isRotationOf, oldestFirst, stemsOf } from '../../identity/rotation.ts';
+import { compare, HEAD_BYTES } from '../../tailing/fingerprint.ts';
+import { isBeside, isRotationOf, oldestFirst, stemsOf } from '../../tailing/rotation-names.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import type { Candidate } from './candidate.ts';
@@ -144,7 +144,7 @@ export class Adopter {
         return 'no';
       }
       // The difference may only mean that the log was emptied a moment ago, with this as its copy.
-      if (log.inflated === undefined && (await compare(log.proof, files.plain(log))) !== 'same')
+      if (log.inflated === undefined && (await compare(log.fingerprint, files.plain(log))) !== 'same')
         throw new Moved();
     }
     return 'new';
@@ -162,8 +162,8 @@ export class Adopter {
 
   async #add(scan: Scan, candidate: Candidate, name: string, isSkipped: boolean): Promise<void> {
     const { files, context, audience } = this.#setting;
-    const isGzip = candidate.compression() === 'gzip';
-    const extent = isGzip && isSkipped ? undefined : await candidate.extent();
+    const isCompressed = candidate.compression() === 'gzip';
+    const extent = isCompressed && isSkipped ? undefined : await candidate.extent();
     if (extent?.isBroken) {
       context.report(
         'bytes-lost',
@@ -175,8 +175,8 @@ export class Adopter {
       id: this.#idPrefix + (this.#count++).toString(36),
       name,
       ...candidate.asPlace(),
-      start: !isSkipped ? 0 : isGzip ? NEVER : await this.#endOf(candidate),
-      proof: extent?.proof ?? (await candidate.headProof()),
+      start: !isSkipped ? 0 : isCompressed ? NEVER : await this.#endOf(candidate),
+      fingerprint: extent?.fingerprint ?? (await candidate.headProof()),
     };
     const [oldest] = files.catalog.gone;
     if (oldest && files.catalog.gone.size > GONE_REMEMBERED) files.journal.record({ forget: oldest.id });

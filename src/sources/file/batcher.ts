@@ -3,13 +3,13 @@ import type { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
 import { controlsIn } from '../../framing/kernel/index.ts';
 import { misreadingOf } from '../../framing/misreading.ts';
-import { compare, proofAt, TAIL_BYTES, withoutFinalZeros } from '../../identity/proof.ts';
+import { compare, fingerprintAt, TAIL_BYTES, withoutFinalZeros } from '../../tailing/fingerprint.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { formatSize } from '../../platform/units.ts';
 import type { Log } from './catalog.ts';
-import { type Readable, throughWindow } from '../../identity/content.ts';
-import { hasZeros, isHole, zeroRuns } from '../../identity/holes.ts';
+import { type Readable, throughWindow } from '../../tailing/content.ts';
+import { hasZeros, isHole, zeroRuns } from '../../tailing/holes.ts';
 import { isRotated, type LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
 import { LOOK_AGAIN_MS, ROTATED_QUIET_MS, ROTATED_WRITER_MS, SCAN_INTERVAL_MS } from './patience.ts';
@@ -170,7 +170,7 @@ export class Batcher {
     return { ...stretch, before: window.subarray(0, from - start), hasCr };
   }
 
-  /** Makes sure, after a read, that the file was still the log; and that the log's proof covers what was read. */
+  /** Makes sure, after a read, that the file was still the log; and that the log's fingerprint covers what was read. */
   async #vouch(
     log: Log,
     content: Readable,
@@ -181,13 +181,13 @@ export class Batcher {
   ): Promise<void> {
     if (log.inflated !== undefined) return;
     const view = throughWindow(content, window, start);
-    const known = log.proof;
-    const proof = seenTo > known.offset ? await proofAt(view, seenTo, known) : known;
+    const known = log.fingerprint;
+    const fingerprint = seenTo > known.offset ? await fingerprintAt(view, seenTo, known) : known;
     // A file that has changed may be the next generation by now, which bytes read earlier cannot show.
     const hasChanged = stats !== undefined && (stats.size !== log.size || stats.mtimeMs !== log.mtimeMs);
     if ((await compare(known, hasChanged ? content : view)) !== 'same') throw new Moved();
     if (hasChanged) this.#files.see(log, stats);
-    if (proof.offset > log.proof.offset) this.#files.prove(log, proof);
+    if (fingerprint.offset > log.fingerprint.offset) this.#files.prove(log, fingerprint);
   }
 
   async #upToHole(log: Log, content: Readable, whole: Stretch, from: number, unit: number): Promise<Stretch> {

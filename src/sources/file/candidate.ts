@@ -1,14 +1,14 @@
 import { fstatSync, type Stats } from 'node:fs';
 import {
   compare,
-  firstProof,
+  firstFingerprint,
   HEAD_BYTES,
   type Likeness,
-  type Proof,
-  proofAt,
+  type Fingerprint,
+  fingerprintAt,
   TAIL_BYTES,
   withoutFinalZeros,
-} from '../../identity/proof.ts';
+} from '../../tailing/fingerprint.ts';
 import { type Disk, holdingFile, readAt, usingFile } from '../../storage/disk.ts';
 import type { Log } from './catalog.ts';
 import {
@@ -17,14 +17,14 @@ import {
   plainContent,
   type Readable,
   usingGzip,
-} from '../../identity/content.ts';
+} from '../../tailing/content.ts';
 import type { Found } from './survey.ts';
 import { type LogFiles, Moved } from './log-files.ts';
 import { BUSY_MS, FRESH_COPY_MS } from './patience.ts';
 
 /** All of a file's text. */
 export interface Extent {
-  readonly proof: Proof;
+  readonly fingerprint: Fingerprint;
   readonly length: number;
   /** A gzipped file that is unfinished or damaged. */
   readonly isBroken: boolean;
@@ -63,17 +63,19 @@ export class Candidate {
 
   async extent(): Promise<Extent> {
     if (this.compression() !== 'gzip')
-      return { proof: await this.#firstProof(), length: this.file.size, isBroken: false };
+      return { fingerprint: await this.#firstFingerprint(), length: this.file.size, isBroken: false };
     this.#inflated ??= await this.#usingGzip(async (content) => {
-      const proof = await content.measure();
-      return { proof, length: proof.offset, isBroken: content.isBroken };
+      const fingerprint = await content.measure();
+      return { fingerprint, length: fingerprint.offset, isBroken: content.isBroken };
     });
     return this.#inflated;
   }
 
-  /** A proof of its head alone, for a gzipped file that is skipped and so not worth inflating. */
-  headProof(): Promise<Proof> {
-    return this.using(async (content) => proofAt(content, (await content.bytesAt(0, HEAD_BYTES)).length));
+  /** A fingerprint of its head alone, for a gzipped file that is skipped and so not worth inflating. */
+  headProof(): Promise<Fingerprint> {
+    return this.using(async (content) =>
+      fingerprintAt(content, (await content.bytesAt(0, HEAD_BYTES)).length),
+    );
   }
 
   /** Whether it was changing when it was first opened, so that a rotation may have come since. */
@@ -84,29 +86,29 @@ export class Candidate {
   /** Whether it still has the bytes that it was judged by. */
   async isAsJudged(): Promise<boolean> {
     if (this.compression() === 'gzip') return true;
-    const { proof } = await this.extent();
-    return (await this.using((content) => compare(proof, content))) === 'same';
+    const { fingerprint } = await this.extent();
+    return (await this.using((content) => compare(fingerprint, content))) === 'same';
   }
 
   async likenessTo(log: Log): Promise<Likeness> {
     const kind = this.compression();
     return kind === undefined || kind === 'gzip'
-      ? this.using((content) => compare(log.proof, content))
+      ? this.using((content) => compare(log.fingerprint, content))
       : 'different';
   }
 
   /** Whether the log's own file starts with all of this one's text. */
   async isCopyOf(log: Log): Promise<boolean> {
-    const { proof } = await this.extent();
-    return (await this.#files.using(log, (content) => compare(proof, content))) === 'same';
+    const { fingerprint } = await this.extent();
+    return (await this.#files.using(log, (content) => compare(fingerprint, content))) === 'same';
   }
 
   /** Whether this was just copied from a file that is no known log yet. A renamed generation would be the older file. */
   async isFreshCopyOf(original: Candidate): Promise<boolean> {
     const { birthMs } = this.file;
     if (birthMs <= original.file.birthMs || Date.now() - birthMs > FRESH_COPY_MS) return false;
-    const { proof } = await this.extent();
-    return (await original.using((content) => compare(proof, content))) === 'same';
+    const { fingerprint } = await this.extent();
+    return (await original.using((content) => compare(fingerprint, content))) === 'same';
   }
 
   /** Where a log would be if it were in this file. */
@@ -123,16 +125,16 @@ export class Candidate {
     );
   }
 
-  #firstProof(): Proof | Promise<Proof> {
+  #firstFingerprint(): Fingerprint | Promise<Fingerprint> {
     const { head, tail, stats } = this.#sample();
     const { size } = this.file;
-    const proof = firstProof(head, tail, size);
+    const fingerprint = firstFingerprint(head, tail, size);
     const textInTail = withoutFinalZeros(tail);
-    if (proof.offset > 0) return proof;
+    if (fingerprint.offset > 0) return fingerprint;
     if (textInTail === 0 && stats.size > size) throw new Moved();
-    if (textInTail === 0) return proof;
-    // A proof of nothing would fit every generation, so one that begins with a hole is known by what follows that.
-    return this.using((content) => proofAt(content, size - tail.length + textInTail));
+    if (textInTail === 0) return fingerprint;
+    // A fingerprint of nothing would fit every generation, so one that begins with a hole is known by what follows that.
+    return this.using((content) => fingerprintAt(content, size - tail.length + textInTail));
   }
 
   #usingGzip<T>(work: (content: GzipContent) => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
-import type { Proof } from '../../identity/proof.ts';
+import type { Fingerprint } from '../../tailing/fingerprint.ts';
+import { upgradeKeys } from '../../tailing/stored-keys.ts';
 import type { Model } from '../../storage/journal.ts';
 
 /** One generation of a log: the bytes that went into one file, wherever they are now. It is one partition. */
@@ -17,9 +18,9 @@ export interface Log {
   /** Where a reader with no position begins. */
   readonly start: number;
   /** Saved before any batch that it covers is handed on, so no position is ever past it. */
-  proof: Proof;
-  /** The last proof of bytes that were synced. After a power failure the file may have lost the rest. */
-  secured?: Proof;
+  fingerprint: Fingerprint;
+  /** The last fingerprint of bytes that were synced. After a power failure the file may have lost the rest. */
+  secured?: Fingerprint;
   /** No file holds it any more. It is remembered for a while, in case one comes back. */
   gone?: boolean;
 }
@@ -33,8 +34,13 @@ export interface Beginning {
 
 export type Entry =
   | { readonly log: Log }
-  | { readonly seen: string; readonly proof: Proof; readonly size: number; readonly mtimeMs: number }
-  | { readonly secured: [id: string, proof: Proof][] }
+  | {
+      readonly seen: string;
+      readonly fingerprint: Fingerprint;
+      readonly size: number;
+      readonly mtimeMs: number;
+    }
+  | { readonly secured: [id: string, fingerprint: Fingerprint][] }
   | { readonly forget: string }
   | { readonly bootId: string }
   | { readonly beginning: Beginning };
@@ -44,7 +50,7 @@ export class Catalog implements Model<Entry> {
   readonly logs = new Map<string, Log>();
   /** In the order in which they went. */
   readonly gone = new Set<Log>();
-  /** The logs whose newest proof is not yet secured. */
+  /** The logs whose newest fingerprint is not yet secured. */
   readonly unsecured = new Set<Log>();
   beginning: Beginning | undefined;
   readonly #families = new Map<string, Log[]>();
@@ -60,12 +66,12 @@ export class Catalog implements Model<Entry> {
   }
 
   apply(entry: Entry): void {
-    if ('log' in entry) this.#put(entry.log);
+    if ('log' in entry) this.#put(upgradeKeys(entry.log));
     else if ('seen' in entry) {
-      const { seen, ...sight } = entry;
+      const { seen, ...sight } = upgradeKeys(entry);
       this.unsecured.add(Object.assign(this.logs.get(seen)!, sight));
     } else if ('secured' in entry)
-      for (const [id, proof] of entry.secured) this.#secure(this.logs.get(id), proof);
+      for (const [id, fingerprint] of entry.secured) this.#secure(this.logs.get(id), fingerprint);
     else if ('forget' in entry) this.#forget(this.logs.get(entry.forget)!);
     else if ('bootId' in entry) this.#boot(entry.bootId);
     else this.beginning = entry.beginning;
@@ -89,10 +95,10 @@ export class Catalog implements Model<Entry> {
     if (!log.gone && !staysInFamily) this.#families.set(log.name, [...this.family(log.name), log]);
   }
 
-  #secure(log: Log | undefined, proof: Proof | undefined): void {
+  #secure(log: Log | undefined, fingerprint: Fingerprint | undefined): void {
     if (!log) return;
-    log.secured = proof;
-    if (proof?.offset === log.proof.offset) this.unsecured.delete(log);
+    log.secured = fingerprint;
+    if (fingerprint?.offset === log.fingerprint.offset) this.unsecured.delete(log);
     else this.unsecured.add(log);
   }
 
@@ -109,12 +115,12 @@ export class Catalog implements Model<Entry> {
     else this.#families.delete(log.name);
   }
 
-  /** No saved position can lie in a log that was never secured, or past the proof that was. */
+  /** No saved position can lie in a log that was never secured, or past the fingerprint that was. */
   #boot(bootId: string): void {
     if (bootId === this.#bootId) return;
     this.#bootId = bootId;
     for (const log of this.unsecured) {
-      if (log.secured) log.proof = log.secured;
+      if (log.secured) log.fingerprint = log.secured;
       else this.#forget(log);
     }
     this.unsecured.clear();

@@ -7,7 +7,7 @@ import { Alarm } from '../../platform/clock.ts';
 import type { Origin } from '../../platform/record.ts';
 import { type Batcher, type Outcome, type Wait, windowStart } from './batcher.ts';
 import type { Log } from './catalog.ts';
-import { GzipContent } from '../../identity/content.ts';
+import { GzipContent } from '../../tailing/content.ts';
 import { isRotated, lengthOf, type LogFiles, Moved } from './log-files.ts';
 import { LOOK_AGAIN_MS } from './patience.ts';
 import { isWorthReadingAhead, type Prefetched, ReadAhead, READS_AHEAD } from './read-ahead.ts';

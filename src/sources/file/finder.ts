@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isRotationOf, stemsOf, StrayFamilies } from '../../identity/rotation.ts';
+import { isRotationOf, stemsOf, StrayFamilies } from '../../tailing/rotation-names.ts';
 import { realPathOf, statOf } from '../../storage/disk.ts';
 import { exclusionOf, Glob } from './globs.ts';
 import type { FileSourceOptions } from './options.ts';

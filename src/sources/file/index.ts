@@ -247,10 +247,11 @@ export class FileSource implements Source {
   async #secure(): Promise<void> {
     const { catalog, journal } = this.#files;
     if (this.#context.readOnly) return;
-    const proofs = [...catalog.unsecured].map((log) => ({ log, proof: log.proof }));
-    const recent = proofs.filter(({ log }) => !log.gone && Date.now() - log.mtimeMs < WRITTEN_BACK_MS);
+    const fingerprints = [...catalog.unsecured].map((log) => ({ log, fingerprint: log.fingerprint }));
+    const recent = fingerprints.filter(({ log }) => !log.gone && Date.now() - log.mtimeMs < WRITTEN_BACK_MS);
     await inParallel(recent, SYNCS_AT_ONCE, ({ log }) => this.#sync(log));
-    if (proofs.length > 0) journal.record({ secured: proofs.map(({ log, proof }) => [log.id, proof]) });
+    if (fingerprints.length > 0)
+      journal.record({ secured: fingerprints.map(({ log, fingerprint }) => [log.id, fingerprint]) });
     await journal.sync();
   }
 

@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, statSync } from 'node:fs';
 import { TextEncoding } from '../../framing/encoding.ts';
-import type { Proof } from '../../identity/proof.ts';
+import type { Fingerprint } from '../../tailing/fingerprint.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { O_NONBLOCK, O_RDONLY, unlessMissing } from '../../storage/disk.ts';
 import { Journal } from '../../storage/journal.ts';
 import { OpenFiles } from '../../storage/open-files.ts';
 import { Catalog, type Entry, type Log } from './catalog.ts';
-import { plainContent, type Readable, usingGzip } from '../../identity/content.ts';
+import { plainContent, type Readable, usingGzip } from '../../tailing/content.ts';
 import { type Found, inodeOf } from './survey.ts';
 import type { FileSourceOptions } from './options.ts';
 import { Writers } from './writers.ts';
@@ -106,11 +106,11 @@ export class LogFiles {
     log.mtimeMs = mtimeMs;
   }
 
-  prove(log: Log, proof: Proof): void {
+  prove(log: Log, fingerprint: Fingerprint): void {
     this.journal.record({
       seen: log.id,
-      proof,
-      size: Math.max(log.size, proof.offset),
+      fingerprint,
+      size: Math.max(log.size, fingerprint.offset),
       mtimeMs: log.mtimeMs,
     });
   }

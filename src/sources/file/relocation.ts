@@ -1,7 +1,7 @@
 // Which of the unclaimed files a log may have moved to. Only its bytes can confirm that it has.
 
-import { HEAD_BYTES, SHORTEST_HEAD_BYTES } from '../../identity/proof.ts';
-import { isBeside, stemsOf } from '../../identity/rotation.ts';
+import { HEAD_BYTES, SHORTEST_HEAD_BYTES } from '../../tailing/fingerprint.ts';
+import { isBeside, stemsOf } from '../../tailing/rotation-names.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
 import type { Found } from './survey.ts';
@@ -28,10 +28,10 @@ function isInFamily(log: Log, file: Found): boolean {
 }
 
 function couldHold(log: Log, file: Found): boolean {
-  if (log.proof.offset === 0) return false;
+  if (log.fingerprint.offset === 0) return false;
   if (isSameFile(log, file) || (hasSameTime(log, file) && file.path !== log.name)) return true;
   // A few bytes prove little: a nightly job may well write the same line into a new file.
-  if (log.gone && log.proof.offset < HEAD_BYTES) return hasSameTime(log, file);
+  if (log.gone && log.fingerprint.offset < HEAD_BYTES) return hasSameTime(log, file);
   return isInFamily(log, file);
 }
 
@@ -75,7 +75,7 @@ export class Nominations {
  * written. A later generation with the same banner would be newer than those bytes.
  */
 export function couldBeEarlierCopy(log: Log, file: Found, length: number): boolean {
-  const isCheckable = length >= Math.min(SHORTEST_HEAD_BYTES, log.proof.offset);
+  const isCheckable = length >= Math.min(SHORTEST_HEAD_BYTES, log.fingerprint.offset);
   return (
     isCheckable &&
     file.inode !== log.inode &&

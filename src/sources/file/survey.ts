@@ -1,6 +1,6 @@
 import { type Dirent, fstatSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isRotationOf, stemsOf } from '../../identity/rotation.ts';
+import { isRotationOf, stemsOf } from '../../tailing/rotation-names.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import { codeOf } from '../../platform/errors.ts';
 import { listFolder } from './globs.ts';

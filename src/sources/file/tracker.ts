@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { compare, type Likeness } from '../../identity/proof.ts';
-import { isBeside } from '../../identity/rotation.ts';
+import { compare, type Likeness } from '../../tailing/fingerprint.ts';
+import { isBeside } from '../../tailing/rotation-names.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import type { Candidate } from './candidate.ts';
@@ -157,7 +157,7 @@ export class Tracker {
   }
 
   async #move(scan: Scan, log: Log, home: Candidate): Promise<void> {
-    const { proof, length } = await home.extent();
+    const { fingerprint, length } = await home.extent();
     const { path } = home.file;
     this.#context.reportHealth(log.path);
     const isFamily = path === log.name || isBeside(path, log.name) || home.file.via !== 'paths';
@@ -165,7 +165,7 @@ export class Tracker {
       this.#reportUnread(log, length, `was copied to ${path} and emptied, and the copy lacks`);
     const moved = { ...log, ...home.asPlace(), name: isFamily ? log.name : path, gone: false };
     this.#files.journal.record({
-      log: length < log.proof.offset ? { ...moved, proof, secured: proof } : moved,
+      log: length < log.fingerprint.offset ? { ...moved, fingerprint, secured: fingerprint } : moved,
     });
     this.#files.handles.close(log);
     this.#files.locate(log, 'present');
@@ -176,7 +176,8 @@ export class Tracker {
   /** Whether a log that has no path any more should still be read through the descriptor that we hold. */
   async #keepDetached(log: Log): Promise<boolean> {
     const files = this.#files;
-    if (!files.handles.has(log) || (await compare(log.proof, files.plain(log))) !== 'same') return false;
+    if (!files.handles.has(log) || (await compare(log.fingerprint, files.plain(log))) !== 'same')
+      return false;
     files.locate(log, 'detached');
     this.#audience.notify(log);
     const isDrained = (): boolean => {

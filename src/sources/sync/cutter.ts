@@ -2,9 +2,9 @@
 import { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
 import { misreadingOf } from '../../framing/misreading.ts';
-import { compressionOf, type Readable } from '../../identity/content.ts';
-import { hasZeros, isHole, zeroRuns } from '../../identity/holes.ts';
-import { HEAD_BYTES } from '../../identity/proof.ts';
+import { compressionOf, type Readable } from '../../tailing/content.ts';
+import { hasZeros, isHole, zeroRuns } from '../../tailing/holes.ts';
+import { HEAD_BYTES } from '../../tailing/fingerprint.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { formatSize } from '../../platform/units.ts';

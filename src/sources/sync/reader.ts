@@ -74,7 +74,7 @@ export class SyncReader implements Reader {
     const rewind = this.#rewinds.shift();
     if (rewind) return this.#passTo(shelf, rewind, rewind.start);
     const unfinished =
-      this.#open?.copy.isGzip && (await this.#readFamily(shelf, familyOf(this.#open.copy), block));
+      this.#open?.copy.isCompressed && (await this.#readFamily(shelf, familyOf(this.#open.copy), block));
     if (unfinished) return unfinished;
     for (const family of this.#ready) {
       this.#ready.delete(family);

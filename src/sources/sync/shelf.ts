@@ -16,7 +16,7 @@ import {
   textOf,
 } from '../../repository/generation.ts';
 import { channelName, type Entry, Inventory } from '../../repository/inventory.ts';
-import { pathIn } from '../../transports/names.ts';
+import { pathIn } from '../../tailing/files/paths.ts';
 
 /** The text of one generation, whichever files hold it. It is a partition, and a position is an offset in it. */
 export interface Log {
@@ -87,7 +87,7 @@ export class Shelf {
     const isOver = (each: Generation): boolean =>
       each.isFinished === true ||
       textOf(each).offset < length ||
-      (each.isGzip ?? (isGone(each) && !each.endsMidLine));
+      (each.isCompressed ?? (isGone(each) && !each.endsMidLine));
     const start = members.find((each) => each.id === id)?.start ?? 0;
     return { id, copy, start, length, isCaughtUp, isFinished: isCaughtUp && members.every(isOver) };
   }

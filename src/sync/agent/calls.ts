@@ -1,6 +1,6 @@
 // Checks what a hub asks, and answers it.
 import { isAbsolute, resolve } from 'node:path';
-import type { Proof } from '../../identity/proof.ts';
+import type { Fingerprint } from '../../tailing/fingerprint.ts';
 import {
   type Call,
   type CallName,
@@ -8,13 +8,14 @@ import {
   type Greeting,
   isCount,
   type ReadItem,
-} from '../../transports/agent/protocol.ts';
-import type { Filter } from '../../transports/filter.ts';
-import { type Confinement, LocalTree } from '../../transports/local/local-tree.ts';
-import { watchFolder } from '../../transports/local/watch.ts';
-import { checksumsOf, readFiles } from '../../transports/read.ts';
-import { scan } from '../../transports/scan.ts';
-import type { Folder, Listing, Piece, ReadRequest } from '../../transports/transport.ts';
+  type WireRequest,
+} from '../../remote/hosts/agent/protocol.ts';
+import type { Filter } from '../../tailing/files/filter.ts';
+import { type Confinement, LocalTree } from '../../tailing/files/local-tree.ts';
+import { watchFolder } from '../../tailing/files/watch.ts';
+import { checksumsOf, readFiles } from '../../tailing/files/read.ts';
+import { scan } from '../../tailing/files/scan.ts';
+import type { Folder, Listing, Piece } from '../../tailing/files/transport.ts';
 import { PACKET_BYTES, type Reply } from './reply.ts';
 
 /** Larger blocks are no faster, and every call under way holds one. */
@@ -57,11 +58,11 @@ const isFilter = shaped<Filter>({
   withRotations: optional(oneOf(true, false)),
   everyName: optional(oneOf(true, false)),
 });
-const isRequest = shaped<ReadRequest>({
+const isRequest = shaped<WireRequest>({
   path: isText,
   from: optional(isCount),
   to: optional(isCount),
-  proof: optional(shaped<Proof>({ offset: isCount, heads: listOf(isCount), tail: isCount })),
+  proof: optional(shaped<Fingerprint>({ offset: isCount, heads: listOf(isCount), tail: isCount })),
 });
 const isCall = shaped<Call>({
   compression: oneOf('auto', 'always', 'never'),
@@ -91,7 +92,8 @@ function piecesFor(offer: Offer, call: Call, signal: AbortSignal): AsyncIterable
     length < PACKET_BYTES
       ? Buffer.allocUnsafe(length)
       : (scratch ??= Buffer.allocUnsafeSlow(blockBytes)).subarray(0, length);
-  return readFiles(new LocalTree(offer, allocate), folderOf(call), call.requests ?? [], {
+  const requests = (call.requests ?? []).map(({ proof, ...range }) => ({ ...range, fingerprint: proof }));
+  return readFiles(new LocalTree(offer, allocate), folderOf(call), requests, {
     blockBytes,
     signal,
   });

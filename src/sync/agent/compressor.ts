@@ -1,5 +1,5 @@
 import { deflateRawSync } from 'node:zlib';
-import type { Compression } from '../../transports/agent/protocol.ts';
+import type { Compression } from '../../remote/hosts/agent/protocol.ts';
 
 /** About what one core deflates. A link that is faster gains nothing. */
 const BYTES_PER_MS = 100_000;

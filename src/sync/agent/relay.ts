@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { Address } from '../../transports/address.ts';
+import type { Address } from '../../remote/hosts/address.ts';
 
 const CONNECT_MS = 10_000;
 const BLOCK_BYTES = 64 * 1024;

@@ -1,6 +1,13 @@
 // The answer to one call, gathered into packets. It waits for each to leave, so a slow hub costs no memory.
 import type { ServerResponse } from 'node:http';
-import { type Call, DEFLATED, FAILED, headerOf, LAST, MEDIA_TYPE } from '../../transports/agent/protocol.ts';
+import {
+  type Call,
+  DEFLATED,
+  FAILED,
+  headerOf,
+  LAST,
+  MEDIA_TYPE,
+} from '../../remote/hosts/agent/protocol.ts';
 import type { Compressor } from './compressor.ts';
 
 /** A packet leaves once it holds this much, so a block of this size is done with when `add` returns. */

@@ -6,8 +6,13 @@ import { createServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { describeError } from '../../platform/errors.ts';
-import { type Address, formatAddress } from '../../transports/address.ts';
-import { type Call, type CallName, MOST_CALL_BYTES, VERSION_PATH } from '../../transports/agent/protocol.ts';
+import { type Address, formatAddress } from '../../remote/hosts/address.ts';
+import {
+  type Call,
+  type CallName,
+  MOST_CALL_BYTES,
+  VERSION_PATH,
+} from '../../remote/hosts/agent/protocol.ts';
 import { ANSWERS, type Offer, parseCall } from './calls.ts';
 import { Compressor } from './compressor.ts';
 import type { Credentials } from './credentials.ts';

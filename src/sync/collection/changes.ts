@@ -1,5 +1,5 @@
 // Which files must be sent.
-import type { ListedFile } from '../../transports/transport.ts';
+import type { ListedFile } from '../../tailing/files/transport.ts';
 import type { Job } from './job.ts';
 import type { Known } from './ledger.ts';
 import { differenceOf } from './verify.ts';

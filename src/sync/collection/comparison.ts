@@ -1,6 +1,6 @@
 // The directory and the collection side by side. Looking changes nothing.
-import { pathIn } from '../../transports/names.ts';
-import type { ListedFile } from '../../transports/transport.ts';
+import { pathIn } from '../../tailing/files/paths.ts';
+import type { ListedFile } from '../../tailing/files/transport.ts';
 import type { Attempts } from './attempts.ts';
 import { type Datadir, type Survey, Unreadable } from './datadir.ts';
 import { Refused } from './targets/connection.ts';

@@ -1,8 +1,8 @@
 import type { ConfigContext } from '../../pipeline/component.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Problem } from '../../platform/problems.ts';
-import { checkPattern } from '../../transports/filter.ts';
-import { isWithin } from '../../transports/names.ts';
+import { checkPattern } from '../../tailing/files/filter.ts';
+import { isWithin } from '../../tailing/files/paths.ts';
 import { addressOf, existNameProblem, ownershipProblem } from './collection-path.ts';
 import type { CollectionTaskOptions } from './options.ts';
 

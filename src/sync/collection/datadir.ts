@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { Sieve, type Filter } from '../../transports/filter.ts';
-import { LocalTree, realPathOf } from '../../transports/local/local-tree.ts';
-import { fsPath, pathIn } from '../../transports/names.ts';
-import { scan } from '../../transports/scan.ts';
-import type { ListedFile, Omission } from '../../transports/transport.ts';
-import { type OpenFile, reasonOf } from '../../transports/tree.ts';
+import { FileFilter, type Filter } from '../../tailing/files/filter.ts';
+import { LocalTree, realPathOf } from '../../tailing/files/local-tree.ts';
+import { fsPath, pathIn } from '../../tailing/files/paths.ts';
+import { scan } from '../../tailing/files/scan.ts';
+import type { ListedFile, Omission } from '../../tailing/files/transport.ts';
+import { type OpenFile, reasonOf } from '../../tailing/files/tree.ts';
 import type { CollectionTaskOptions } from './options.ts';
 import type { Content } from './targets/target.ts';
 
@@ -48,7 +48,7 @@ export class Datadir {
   readonly path: string;
   readonly #tree: LocalTree;
   readonly #filter: Filter;
-  readonly #sieve: Sieve;
+  readonly #fileFilter: FileFilter;
 
   /** A link as `datadir` is followed once, so that a run publishes one release even if the link moves on. */
   constructor(path: string, options: CollectionTaskOptions) {
@@ -65,7 +65,7 @@ export class Datadir {
       directoriesToExclude: [...options.directoriesToExclude, ...hidden],
       everyName: true,
     };
-    this.#sieve = new Sieve(this.#filter);
+    this.#fileFilter = new FileFilter(this.#filter);
   }
 
   async survey(signal?: AbortSignal): Promise<Survey> {
@@ -89,7 +89,7 @@ export class Datadir {
 
   /** Whether the filters let through something of this name, in a folder that they let through. */
   admits(name: string, path: string, isFolder: boolean): boolean {
-    return isFolder ? this.#sieve.enters(name, path, 1) : this.#sieve.takesName(name, path);
+    return isFolder ? this.#fileFilter.enters(name, path, 1) : this.#fileFilter.takesName(name, path);
   }
 
   /**

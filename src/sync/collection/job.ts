@@ -2,7 +2,7 @@
 import { Journal } from '../../storage/journal.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import { Refusal } from '../../platform/errors.ts';
-import { isWithin } from '../../transports/names.ts';
+import { isWithin } from '../../tailing/files/paths.ts';
 import type { Run, TaskContext } from '../task.ts';
 import { Attempts } from './attempts.ts';
 import { addressOf } from './collection-path.ts';

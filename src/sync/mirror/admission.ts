@@ -1,7 +1,7 @@
 // Makes generations of the new files of one survey, each in its place in its family's order.
 import { randomUUID } from 'node:crypto';
-import { type Generation, isHeld, NO_PROOF, textOf } from '../../repository/generation.ts';
-import type { ListedFile } from '../../transports/transport.ts';
+import { type Generation, isHeld, EMPTY_FINGERPRINT, textOf } from '../../repository/generation.ts';
+import type { ListedFile } from '../../tailing/files/transport.ts';
 import { type Families, groupBy } from './families.ts';
 import type { Matcher } from './matching.ts';
 import { factsOf, isBlank } from './sighting.ts';
@@ -100,7 +100,7 @@ export class Admission {
       path: file.path,
       ...factsOf(file, this.#now),
       length: 0,
-      proof: NO_PROOF,
+      fingerprint: EMPTY_FINGERPRINT,
       changedAt: this.#now,
       log: mayRepeat ? undefined : id,
     };

@@ -3,7 +3,7 @@ import { holdingFile, O_RDONLY } from '../../storage/disk.ts';
 import { PLAINLY } from '../../repository/copies.ts';
 import type { Generation } from '../../repository/generation.ts';
 import { digestOf } from './digest.ts';
-import { progressOf } from './landing.ts';
+import { progressOf } from './copy-writer.ts';
 import type { Visit } from './visit.ts';
 
 interface Found {

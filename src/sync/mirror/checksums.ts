@@ -3,7 +3,7 @@ import { fstatSync } from 'node:fs';
 import { holdingFile, isTaken } from '../../storage/disk.ts';
 import { openCopy } from '../../repository/copies.ts';
 import { type Generation, hasWholeCopy, isGone } from '../../repository/generation.ts';
-import type { Checksum } from '../../transports/transport.ts';
+import type { Checksum } from '../../tailing/files/transport.ts';
 import { digestOf } from './digest.ts';
 import type { ChecksumOptions } from './options.ts';
 import { pause } from './throttle.ts';
@@ -25,7 +25,12 @@ export async function compareCopies(visit: Visit, generations: readonly Generati
   const { transport, node, signal, run, count } = visit.session;
   const copied = generations.filter((each) => hasWholeCopy(each) && (each.length > 0 || each.size === 0));
   const present = copied.filter((each) => !isGone(each));
-  const requests = present.map(({ path, proof }) => ({ path, proof, from: 0, to: proof.offset }));
+  const requests = present.map(({ path, fingerprint }) => ({
+    path,
+    fingerprint,
+    from: 0,
+    to: fingerprint.offset,
+  }));
   const verdicts: Verdict[] = [];
   const judge = async (generation: Generation, theirs?: Checksum): Promise<void> => {
     if (theirs?.outcome === 'unreadable') await visit.fail('read', generation.path, theirs.reason);
@@ -59,7 +64,7 @@ async function compareCopy(
 ): Promise<Omit<Verdict, 'generation'>> {
   const { repository, node, signal } = visit.session;
   const { disk, root } = repository;
-  const { stored, length, size, proof } = generation;
+  const { stored, length, size, fingerprint } = generation;
   const fd = await openCopy(disk, root, generation);
   if (fd === undefined) return { kind: isTaken(repository.pathOf(stored!)) ? 'mismatch' : 'missing' };
   return holdingFile(disk, fd, async () => {
@@ -68,7 +73,7 @@ async function compareCopy(
     if (actual < length || actual > Math.max(length, size))
       return { kind: 'mismatch', note: 'its length is wrong' };
     if (theirs === undefined) return { kind: 'verified', note: 'against the record, as its source has gone' };
-    const ours = await digestOf(disk, fd, proof.offset, algorithmOf(node.checksum), signal);
+    const ours = await digestOf(disk, fd, fingerprint.offset, algorithmOf(node.checksum), signal);
     return { kind: ours === theirs ? 'verified' : 'mismatch' };
   });
 }

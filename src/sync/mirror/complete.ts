@@ -4,8 +4,8 @@ import type { ConfigContext } from '../../pipeline/component.ts';
 import { realPathOf } from '../../storage/disk.ts';
 import { describeError } from '../../platform/errors.ts';
 import type { Problem } from '../../platform/problems.ts';
-import { checkPattern } from '../../transports/filter.ts';
-import { isWithin } from '../../transports/names.ts';
+import { checkPattern } from '../../tailing/files/filter.ts';
+import { isWithin } from '../../tailing/files/paths.ts';
 import { isLocal, nodesOf } from './nodes.ts';
 import type { Layout, MirrorTaskOptions, NodeOptions } from './options.ts';
 

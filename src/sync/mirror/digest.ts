@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Disk } from '../../storage/disk.ts';
-import type { Algorithm } from '../../transports/transport.ts';
+import type { Algorithm } from '../../tailing/files/transport.ts';
 
 const BLOCK_BYTES = 1024 ** 2;
 

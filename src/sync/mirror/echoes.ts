@@ -1,8 +1,8 @@
 // A gzipped or copied generation holds text that another holds too. Both are mirrored; as one log, they are forwarded once.
 import { dirname } from 'node:path/posix';
-import { GzipContent } from '../../identity/content.ts';
-import { compare, type Content, HEAD_BYTES, type Proof } from '../../identity/proof.ts';
-import { isRotationOf } from '../../identity/rotation.ts';
+import { GzipContent } from '../../tailing/content.ts';
+import { compare, type Content, HEAD_BYTES, type Fingerprint } from '../../tailing/fingerprint.ts';
+import { isRotationOf } from '../../tailing/rotation-names.ts';
 import { openCopy, openText } from '../../repository/copies.ts';
 import {
   familyOf,
@@ -14,7 +14,7 @@ import {
   longestOf,
   textOf,
 } from '../../repository/generation.ts';
-import { isWithin } from '../../transports/names.ts';
+import { isWithin } from '../../tailing/files/paths.ts';
 import { isKin, withoutGz } from './families.ts';
 import { SECOND_LOOK_MS, UNFINISHED_GZIP_MS } from './patience.ts';
 import type { Hub, Session, Visit } from './visit.ts';
@@ -27,12 +27,12 @@ type Scene = Pick<Visit, 'patience' | 'generations' | 'describe'> & {
 const isLive = (each: Generation): boolean => !isGone(each) && !isRotated(each);
 
 /** Two days of a quiet log can have the same bytes, so bytes alone do not make one file the echo of another. */
-function couldEcho(file: Generation, { offset: length, heads }: Proof, original: Generation): boolean {
+function couldEcho(file: Generation, { offset: length, heads }: Fingerprint, original: Generation): boolean {
   const theirs = textOf(original).offset;
   const isLong = Math.min(length, theirs) >= HEAD_BYTES;
   if (isLong && heads.at(-1) !== textOf(original).heads.at(-1)) return false;
-  if (original.isGzip)
-    return !file.isGzip && length === theirs && (isLong || withoutGz(original.path) === file.path);
+  if (original.isCompressed)
+    return !file.isCompressed && length === theirs && (isLong || withoutGz(original.path) === file.path);
   const isTimely = !original.isFinished || file.mtimeMs <= (original.strangersMs ?? -Infinity);
   if (isGone(original) && (isLong || (isTimely && isKin(file.path, original.name)))) return true;
   if (isLive(original)) return length <= theirs && isRotationOf(file.path, original.path);
@@ -53,16 +53,16 @@ export async function findEchoes(
   if (undecided.length === 0) return;
   const { repository, signal } = visit.session;
   const { inventory } = repository;
-  const gone = visit.generations().filter((each) => isGone(each) && !(each.isFinished && each.isGzip));
+  const gone = visit.generations().filter((each) => isGone(each) && !(each.isFinished && each.isCompressed));
   for (const { id } of undecided.toSorted(
-    (a, b) => Number(a.isGzip ?? 0) - Number(b.isGzip ?? 0) || a.order - b.order,
+    (a, b) => Number(a.isCompressed ?? 0) - Number(b.isCompressed ?? 0) || a.order - b.order,
   )) {
     signal.throwIfAborted();
     const file = inventory.generations.get(id)!;
     const missing = gone.filter((each) => !each.isFinished || couldArchive(file.path, each.name));
     const others = [...inventory.family(familyOf(file)), ...missing].filter((each) => each.id !== id);
     const isAwaited = (each: Generation): boolean =>
-      !each.isGzip && (unsettled.has(each.id) || (isBehind(each) && !each.isStuck));
+      !each.isCompressed && (unsettled.has(each.id) || (isBehind(each) && !each.isStuck));
     if (isBehind(file) || others.some(isAwaited)) visit.patience.lookAgain(SECOND_LOOK_MS);
     else {
       const decision = await decide(visit, file, others);
@@ -77,9 +77,9 @@ async function decide(
   others: readonly Generation[],
 ): Promise<Partial<Generation> | undefined> {
   const { repository, context } = visit.session;
-  const text = file.isGzip ? await measure(visit, file) : file.proof;
+  const text = file.isCompressed ? await measure(visit, file) : file.fingerprint;
   if (!text) return file.isStuck ? undefined : { isStuck: true };
-  const known = { inflated: file.isGzip ? text : undefined, isStuck: undefined };
+  const known = { inflated: file.isCompressed ? text : undefined, isStuck: undefined };
   if (file.log !== undefined) return known;
   const logs = others.filter((each) => couldEcho(file, text, each)).flatMap(({ log }) => log ?? []);
   const candidates = [...new Set(logs)].map((log) => repository.inventory.holding(log));
@@ -89,9 +89,9 @@ async function decide(
     const theirs = textOf(longest);
     if (theirs.offset === 0 || text.offset === 0 || (text.offset > theirs.offset && members.some(isLive)))
       continue;
-    const [holder, proof] = text.offset >= theirs.offset ? [file, theirs] : [longest, text];
+    const [holder, fingerprint] = text.offset >= theirs.offset ? [file, theirs] : [longest, text];
     const content = await openText(context.disk, repository.root, holder);
-    if (content && (await agrees(proof, content))) {
+    if (content && (await agrees(fingerprint, content))) {
       const { log, name, sinceMs } = longest;
       // A held log that has gone could not be put in order with the files that are there, as this one was.
       const isUnplaced = name === file.name && members.every((each) => isHeld(each) && isGone(each));
@@ -102,16 +102,16 @@ async function decide(
   return { ...known, log: file.id };
 }
 
-async function agrees(proof: Proof, content: Content & { close(): void }): Promise<boolean> {
+async function agrees(fingerprint: Fingerprint, content: Content & { close(): void }): Promise<boolean> {
   try {
-    return (await compare(proof, content)) === 'same';
+    return (await compare(fingerprint, content)) === 'same';
   } finally {
     content.close();
   }
 }
 
-/** The proof of a gzipped file's text; or undefined while it is unfinished, and may yet be finished. */
-async function measure(visit: Scene, file: Generation): Promise<Proof | undefined> {
+/** The fingerprint of a gzipped file's text; or undefined while it is unfinished, and may yet be finished. */
+async function measure(visit: Scene, file: Generation): Promise<Fingerprint | undefined> {
   const { repository, context } = visit.session;
   // One listing can miss a file that is being renamed.
   const isOver = isGone(file)
@@ -138,8 +138,10 @@ export function reopened(
   now: Generation,
   members: readonly Generation[],
 ): Generation {
-  if (!before || now.isGzip || now.log === undefined || now.log === now.id || now.size <= before.size)
+  if (!before || now.isCompressed || now.log === undefined || now.log === now.id || now.size <= before.size)
     return now;
-  const isOutdone = members.some((each) => each.id !== now.id && textOf(each).offset >= before.proof.offset);
-  return isOutdone ? { ...now, log: undefined, start: before.proof.offset } : now;
+  const isOutdone = members.some(
+    (each) => each.id !== now.id && textOf(each).offset >= before.fingerprint.offset,
+  );
+  return isOutdone ? { ...now, log: undefined, start: before.fingerprint.offset } : now;
 }

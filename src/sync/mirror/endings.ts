@@ -1,6 +1,6 @@
 // What follows when a listing shows that a generation has stopped changing, or is still gone.
-import { plainContent } from '../../identity/content.ts';
-import { compare, type Content } from '../../identity/proof.ts';
+import { plainContent } from '../../tailing/content.ts';
+import { compare, type Content } from '../../tailing/fingerprint.ts';
 import { holdingFile, O_RDWR, statOf } from '../../storage/disk.ts';
 import { formatSize } from '../../platform/units.ts';
 import { PLAINLY } from '../../repository/copies.ts';
@@ -31,7 +31,7 @@ export async function noteEndings(
   const isAnythingComing = all.some(
     (each) => (isUndecided(each) && !each.isStuck) || (isBlank(each) && isBehind(each) && !each.isStuck),
   );
-  const gzipsUnderWay = new Set(all.filter((each) => each.isGzip && isUndecided(each)).map(familyOf));
+  const gzipsUnderWay = new Set(all.filter((each) => each.isCompressed && isUndecided(each)).map(familyOf));
   const isDue = (dueAt: number, isNeeded: boolean): boolean => {
     if (listedAt < dueAt) visit.patience.lookAgain(dueAt - context.clock.now() + 1, isNeeded);
     return listedAt >= dueAt;
@@ -69,7 +69,7 @@ export async function noteEndings(
 
 /** A crash can have left bytes that were never committed, and that nothing can vouch for once the source is lost. */
 export async function dropUncommitted(repository: Repository, generation: Generation): Promise<void> {
-  const [{ disk }, { stored, length, size, proof }] = [repository, generation];
+  const [{ disk }, { stored, length, size, fingerprint }] = [repository, generation];
   const copy = stored && repository.pathOf(stored);
   if (!copy || length >= size || (statOf(copy)?.size ?? 0) <= length) return;
   await holdingFile(disk, disk.open(copy, O_RDWR | PLAINLY), async (fd) => {
@@ -78,7 +78,7 @@ export async function dropUncommitted(repository: Repository, generation: Genera
       bytesAt: async (at, count) => (await whole.bytesAt(at, count)).subarray(0, Math.max(length - at, 0)),
     };
     // Whatever else has its name by now is not ours to cut.
-    if ((await compare(proof, committed)) !== 'different') disk.truncate(fd, length);
+    if ((await compare(fingerprint, committed)) !== 'different') disk.truncate(fd, length);
   });
 }
 
@@ -91,7 +91,7 @@ async function takeLeave(visit: Visit, gone: Generation): Promise<void> {
       ? []
       : repository.inventory.holding(gone.log).filter((each) => each.id !== gone.id);
   const kept = Math.max(gone.length, ...heirs.map((each) => textOf(each).offset));
-  if (kept < gone.size && !gone.isExpired && !(gone.isGzip && heirs.length > 0)) {
+  if (kept < gone.size && !gone.isExpired && !(gone.isCompressed && heirs.length > 0)) {
     const message = `${visit.describe(gone.path)} went before its last ${formatSize(gone.size - kept)} had been copied.`;
     context.report('bytes-lost', message, gone.size - kept);
   }

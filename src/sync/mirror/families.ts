@@ -1,8 +1,8 @@
 // Which log a file is a generation of, going by names; and so whether it is wanted.
 import { basename } from 'node:path/posix';
-import { isRotationOf, oldestFirst, stemsOf } from '../../identity/rotation.ts';
+import { isRotationOf, oldestFirst, stemsOf } from '../../tailing/rotation-names.ts';
 import { type Generation, isHeld } from '../../repository/generation.ts';
-import type { ListedFile } from '../../transports/transport.ts';
+import type { ListedFile } from '../../tailing/files/transport.ts';
 
 export const withoutGz = (path: string): string => path.replace(/\.gz$/i, '');
 

@@ -1,9 +1,9 @@
 // Copies the bytes that generations lack.
-import { HEAD_BYTES } from '../../identity/proof.ts';
+import { HEAD_BYTES } from '../../tailing/fingerprint.ts';
 import { inParallel } from '../../platform/async.ts';
 import { type Generation, isBehind, isRotated } from '../../repository/generation.ts';
-import type { Ending, FileFacts, ReadRequest } from '../../transports/transport.ts';
-import { type Copy, Landing } from './landing.ts';
+import type { Ending, FileFacts, ReadRequest } from '../../tailing/files/transport.ts';
+import { type Copy, CopyWriter } from './copy-writer.ts';
 import type { Node } from './nodes.ts';
 import { isBlank } from './sighting.ts';
 import type { Visit } from './visit.ts';
@@ -49,7 +49,7 @@ export async function fetchAll(visit: Visit, generations: readonly Generation[])
   );
   try {
     await fetcher.fetch(generations);
-    // Once a new file has a proof, the rest of it can be asked for without fear of getting another's.
+    // Once a new file has a fingerprint, the rest of it can be asked for without fear of getting another's.
     await fetcher.fetch(
       current(generations.filter(isBlank)).filter((each) => isBehind(each) && !fetcher.hasGivenUp(each)),
     );
@@ -63,11 +63,11 @@ export async function fetchAll(visit: Visit, generations: readonly Generation[])
 }
 
 function requestOf(generation: Generation, { heldBytes }: Pace): ReadRequest {
-  const { path, proof, length } = generation;
-  return isBlank(generation) ? { path, to: heldBytes } : { path, proof, from: length };
+  const { path, fingerprint, length } = generation;
+  return isBlank(generation) ? { path, to: heldBytes } : { path, fingerprint, from: length };
 }
 
-/** With no inode and no proof, only its size and time say that a rotated name has not passed to the next file. */
+/** With no inode and no fingerprint, only its size and time say that a rotated name has not passed to the next file. */
 function isSameFile(generation: Generation, file: FileFacts): boolean {
   if (file.inode !== generation.inode) return false;
   if (!isBlank(generation)) return true;
@@ -98,13 +98,13 @@ class Fetcher implements Fetched {
   readonly damaged: Generation[] = [];
   readonly #visit: Visit;
   readonly #pace: Pace;
-  readonly #landing: Landing;
+  readonly #writer: CopyWriter;
   readonly #givenUp = new Set<string>();
 
   constructor(visit: Visit) {
     this.#visit = visit;
     this.#pace = paceOf(visit.session.node);
-    this.#landing = new Landing(visit, this.#pace.unsafeBytes);
+    this.#writer = new CopyWriter(visit, this.#pace.unsafeBytes);
   }
 
   hasGivenUp({ id, isStuck }: Generation): boolean {
@@ -117,7 +117,7 @@ class Fetcher implements Fetched {
         for (let rest = group; rest.length > 0;) rest = await this.#read(rest);
       });
     } finally {
-      await this.#landing.finish();
+      await this.#writer.finish();
     }
   }
 
@@ -147,14 +147,14 @@ class Fetcher implements Fetched {
         }
         held.length = 0;
         if (copy && piece.kind === 'end') {
-          this.#landing.end(copy, facts);
+          this.#writer.end(copy, facts);
           copy = undefined;
         }
-        await this.#landing.makeRoom();
+        await this.#writer.makeRoom();
       }
       return [];
     } finally {
-      if (copy) this.#landing.end(copy);
+      if (copy) this.#writer.end(copy);
     }
   }
 
@@ -173,14 +173,14 @@ class Fetcher implements Fetched {
   ): Promise<Copy | undefined> {
     let copy = open;
     try {
-      copy ??= await this.#landing.open(generation);
-      if (copy) for (const block of blocks) this.#landing.write(copy, block);
+      copy ??= await this.#writer.open(generation);
+      if (copy) for (const block of blocks) this.#writer.write(copy, block);
       else this.#giveUp(generation, this.damaged);
       if (!copy?.hasFailed) return copy;
     } catch (error) {
       await this.#fail('write', generation, error);
     }
-    if (copy) this.#landing.end(copy);
+    if (copy) this.#writer.end(copy);
     return undefined;
   }
 

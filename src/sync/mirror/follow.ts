@@ -2,7 +2,7 @@
 import { Signal } from '../../platform/async.ts';
 import { Alarm, backOffMs, type Clock } from '../../platform/clock.ts';
 import { type Generation, isGone } from '../../repository/generation.ts';
-import type { ListedFile } from '../../transports/transport.ts';
+import type { ListedFile } from '../../tailing/files/transport.ts';
 import { checkCopies, checksumsDueInMs } from './checksums.ts';
 import { fetchAll } from './fetch.ts';
 import type { NodeMirror } from './node.ts';
@@ -90,8 +90,8 @@ async function catchUp(watched: Watched, files: readonly ListedFile[]): Promise<
   if (moved.length + damaged.length > 0) askForScan(watched);
 }
 
-function isPlainLog({ id, log, isGzip, length, proof }: Generation): boolean {
-  return log === id && !isGzip && length > 0 && length === proof.offset;
+function isPlainLog({ id, log, isCompressed, length, fingerprint }: Generation): boolean {
+  return log === id && !isCompressed && length > 0 && length === fingerprint.offset;
 }
 
 async function scanNow(mirror: NodeMirror, watched: Watched, clock: Clock): Promise<void> {

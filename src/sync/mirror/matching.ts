@@ -1,8 +1,14 @@
 // Finds, by their bytes, which of the files that have new names are generations that are known already.
-import { compare, HEAD_BYTES, type Proof, proofFrom, TAIL_BYTES } from '../../identity/proof.ts';
-import { isRotationOf } from '../../identity/rotation.ts';
+import {
+  compare,
+  HEAD_BYTES,
+  type Fingerprint,
+  fingerprintFrom,
+  TAIL_BYTES,
+} from '../../tailing/fingerprint.ts';
+import { isRotationOf } from '../../tailing/rotation-names.ts';
 import { type Generation, isGone } from '../../repository/generation.ts';
-import type { Ending, FileFacts, ListedFile } from '../../transports/transport.ts';
+import type { Ending, FileFacts, ListedFile } from '../../tailing/files/transport.ts';
 import { type Families, groupBy, isKin } from './families.ts';
 import type { Visit } from './visit.ts';
 
@@ -35,7 +41,9 @@ export class Matcher {
     const keyOf = ({ size, mtimeMs, inode }: FileFacts): string => `${size} ${mtimeMs} ${inode}`;
     const alike = groupBy(files, keyOf);
     const asked = unchanged.filter((each) => each.size > 0 && alike.has(keyOf(each)));
-    const answers = await this.#visit.ask(asked.map(({ path, proof }) => ({ path, proof, to: 0 })));
+    const answers = await this.#visit.ask(
+      asked.map(({ path, fingerprint }) => ({ path, fingerprint, to: 0 })),
+    );
     const moved = asked.filter((each, index) => {
       const answer = answers[index]!;
       return answer.outcome !== 'unreadable' && !(answer.outcome === 'read' && isStill(each, answer));
@@ -51,7 +59,7 @@ export class Matcher {
     const now = this.#visit.session.context.clock.now();
     const isRecent = (each: Generation): boolean =>
       !each.isFinished || !isGone(each) || now - each.goneAt! < LATELY_MS;
-    const isLong = ({ proof }: Generation): boolean => proof.offset >= HEAD_BYTES;
+    const isLong = ({ fingerprint }: Generation): boolean => fingerprint.offset >= HEAD_BYTES;
     const byInode = groupBy(lost, ({ inode }) => inode);
     const byPath = groupBy(lost, ({ path }) => path);
     const byName = groupBy(lost, ({ name }) => name);
@@ -105,11 +113,11 @@ export class Matcher {
     );
     const readable = suspects.flatMap((file, index) =>
       this.#heads.has(file) && this.#isSettled(file, tails[index]!)
-        ? { file, proof: proofFrom(this.#heads.get(file)!, tails[index]!.bytes, file.size) }
+        ? { file, fingerprint: fingerprintFrom(this.#heads.get(file)!, tails[index]!.bytes, file.size) }
         : [],
     );
     const answers = await this.#visit.ask(
-      readable.map(({ file, proof }) => ({ path: originalOf(file)!.path, proof, to: 0 })),
+      readable.map(({ file, fingerprint }) => ({ path: originalOf(file)!.path, fingerprint, to: 0 })),
     );
     return readable.flatMap(({ file }, index) =>
       this.#isSettled(originalOf(file)!, answers[index]!, file) && answers[index]!.outcome === 'read'
@@ -119,10 +127,12 @@ export class Matcher {
   }
 
   /** Whether a file's first bytes, if they have been read, allow it to be this text or part of it. */
-  async beginsLike(file: ListedFile, proof: Proof): Promise<boolean> {
+  async beginsLike(file: ListedFile, fingerprint: Fingerprint): Promise<boolean> {
     const head = this.#heads.get(file);
-    if (!head || proof.offset === 0) return false;
-    const likeness = await compare(proof, { bytesAt: async (at, length) => head.subarray(at, at + length) });
+    if (!head || fingerprint.offset === 0) return false;
+    const likeness = await compare(fingerprint, {
+      bytesAt: async (at, length) => head.subarray(at, at + length),
+    });
     return likeness === 'same' || likeness === 'shorter';
   }
 
@@ -138,7 +148,7 @@ export class Matcher {
       .map((file) => ({
         file,
         known: [...new Set(nominate(file))].filter(
-          ({ proof }) => proof.offset > 0 && proof.offset <= file.size,
+          ({ fingerprint }) => fingerprint.offset > 0 && fingerprint.offset <= file.size,
         ),
       }))
       .filter(({ known }) => known.length > 0);
@@ -146,9 +156,9 @@ export class Matcher {
     const trials: { file: ListedFile; generation: Generation }[] = [];
     for (const { file, known } of nominees)
       for (const generation of known)
-        if (await this.beginsLike(file, generation.proof)) trials.push({ file, generation });
+        if (await this.beginsLike(file, generation.fingerprint)) trials.push({ file, generation });
     const answers = await this.#visit.ask(
-      trials.map(({ file, generation }) => ({ path: file.path, proof: generation.proof, to: 0 })),
+      trials.map(({ file, generation }) => ({ path: file.path, fingerprint: generation.fingerprint, to: 0 })),
     );
     const matches = trials.filter(
       ({ file }, index) => this.#isSettled(file, answers[index]!) && answers[index]!.outcome === 'read',
@@ -161,7 +171,7 @@ export class Matcher {
     matches.sort(
       (a, b) =>
         sameInode(b) - sameInode(a) ||
-        b.generation.proof.offset - a.generation.proof.offset ||
+        b.generation.fingerprint.offset - a.generation.fingerprint.offset ||
         isRotated(b) - isRotated(a) ||
         a.file.mtimeMs - b.file.mtimeMs,
     );

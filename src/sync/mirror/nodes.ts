@@ -1,7 +1,7 @@
 // A task's nodes and directories, with every default and list of hosts worked out.
 import { posix, resolve } from 'node:path';
 import type { ConfigContext } from '../../pipeline/component.ts';
-import type { Filter } from '../../transports/filter.ts';
+import type { Filter } from '../../tailing/files/filter.ts';
 import type { ChecksumOptions, DirectoryOptions, Layout, NodeOptions } from './options.ts';
 
 export interface Directory extends DirectoryOptions {

@@ -1,7 +1,7 @@
 // `timeToKeep` for copies that no scan looks after: damaged ones that were set aside, and those of directories that the
 // task no longer has.
 import { type Generation, isBehind, isGone, isHeld, isUndecided } from '../../repository/generation.ts';
-import { pathIn } from '../../transports/names.ts';
+import { pathIn } from '../../tailing/files/paths.ts';
 import type { Run } from '../task.ts';
 import { findEchoes } from './echoes.ts';
 import { dropUncommitted } from './endings.ts';

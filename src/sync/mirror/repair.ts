@@ -1,7 +1,7 @@
 // Fetching a generation again. It keeps its id, so forwarders neither repeat nor miss any of it.
 import { lstatSync } from 'node:fs';
-import { plainContent } from '../../identity/content.ts';
-import { proofAt } from '../../identity/proof.ts';
+import { plainContent } from '../../tailing/content.ts';
+import { fingerprintAt } from '../../tailing/fingerprint.ts';
 import { holdingFile, isTaken, O_RDONLY } from '../../storage/disk.ts';
 import { type Generation, isGone } from '../../repository/generation.ts';
 import { newId } from './admission.ts';
@@ -32,15 +32,25 @@ export async function startOver(visit: Visit, generations: readonly Generation[]
     const stats = copy !== undefined && isTaken(copy) ? lstatSync(copy) : undefined;
     if (!stats?.isFile()) continue;
     const { size, mtimeMs } = stats;
-    const proof = await holdingFile(disk, disk.open(copy!, O_RDONLY), (fd) =>
-      proofAt(
+    const fingerprint = await holdingFile(disk, disk.open(copy!, O_RDONLY), (fd) =>
+      fingerprintAt(
         plainContent(disk, () => fd),
         size,
       ),
     );
     const [id, now] = [newId(), context.clock.now()];
     const seen = { path, size, mtimeMs, inode, goneAt: now };
-    relics.push({ id, directory: '', name, order, ...seen, stored, length: size, proof, changedAt: now });
+    relics.push({
+      id,
+      directory: '',
+      name,
+      order,
+      ...seen,
+      stored,
+      length: size,
+      fingerprint,
+      changedAt: now,
+    });
   }
   const reset = (each: Generation): Generation =>
     isGone(each)

@@ -1,6 +1,6 @@
 // What it means for a generation to be seen again at its source.
 import { type Generation, isGone, isRotated } from '../../repository/generation.ts';
-import type { FileFacts, ListedFile } from '../../transports/transport.ts';
+import type { FileFacts, ListedFile } from '../../tailing/files/transport.ts';
 import { COARSE_TIME_MS } from './patience.ts';
 
 export function factsOf(
@@ -20,7 +20,8 @@ export function looksUnchanged(known: Generation, { size, mtimeMs, inode }: File
 }
 
 /** Nothing has been copied of it, so there is nothing to know it by and nothing to lose. */
-export const isBlank = ({ length, proof }: Generation): boolean => length === 0 && proof.offset === 0;
+export const isBlank = ({ length, fingerprint }: Generation): boolean =>
+  length === 0 && fingerprint.offset === 0;
 
 export function seenAs(known: Generation, file: ListedFile, now: number): Generation {
   const hasGrown = file.size > known.size;
@@ -28,7 +29,8 @@ export function seenAs(known: Generation, file: ListedFile, now: number): Genera
   const isNewlyRotated = !isRotated(known) && file.path !== known.name;
   const isWantedAgain = known.isExpired === true && hasGrown;
   // Zeros at the end are fetched again, as they may have been filled in.
-  const kept = wasWritten && !known.isExpired ? Math.min(known.length, known.proof.offset) : known.length;
+  const kept =
+    wasWritten && !known.isExpired ? Math.min(known.length, known.fingerprint.offset) : known.length;
   return {
     ...known,
     ...factsOf(file, now),

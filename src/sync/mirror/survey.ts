@@ -1,8 +1,8 @@
 // Works out from a listing what has become of each generation, and which files are new. It changes nothing.
-import { SHORTEST_HEAD_BYTES } from '../../identity/proof.ts';
+import { SHORTEST_HEAD_BYTES } from '../../tailing/fingerprint.ts';
 import { type Generation, isGone, textOf } from '../../repository/generation.ts';
-import { isWithin } from '../../transports/names.ts';
-import type { ListedFile, Listing } from '../../transports/transport.ts';
+import { isWithin } from '../../tailing/files/paths.ts';
+import type { ListedFile, Listing } from '../../tailing/files/transport.ts';
 import { Admission } from './admission.ts';
 import { Families } from './families.ts';
 import { isStill, Matcher } from './matching.ts';
@@ -123,7 +123,9 @@ class Survey {
   /** Most files that have changed have only grown. Returns those that agree as far as they go, but lack bytes. */
   async #checkInPlace(suspects: readonly Generation[]): Promise<Generation[]> {
     const asked = suspects.filter(({ path, inode }) => this.#unclaimed.get(path)?.inode === inode);
-    const answers = await this.#visit.ask(asked.map(({ path, proof }) => ({ path, proof, to: 0 })));
+    const answers = await this.#visit.ask(
+      asked.map(({ path, fingerprint }) => ({ path, fingerprint, to: 0 })),
+    );
     const shrunk: Generation[] = [];
     for (const [index, generation] of asked.entries()) {
       const [answer, file] = [answers[index]!, this.#unclaimed.get(generation.path)!];

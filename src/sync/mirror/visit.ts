@@ -1,9 +1,9 @@
 import type { EventName } from '../../platform/events.ts';
-import { Sieve } from '../../transports/filter.ts';
-import { pathIn } from '../../transports/names.ts';
+import { FileFilter } from '../../tailing/files/filter.ts';
+import { pathIn } from '../../tailing/files/paths.ts';
 import type { Generation } from '../../repository/generation.ts';
 import type { DirectoryRecord } from '../../repository/inventory.ts';
-import type { Ending, Folder, ReadRequest, Transport } from '../../transports/transport.ts';
+import type { Ending, Folder, ReadRequest, Transport } from '../../tailing/files/transport.ts';
 import type { Run, Subject, TaskContext } from '../task.ts';
 import type { Directory, Node } from './nodes.ts';
 import type { MirrorTaskOptions } from './options.ts';
@@ -39,7 +39,7 @@ export class Visit {
   readonly session: Session;
   readonly directory: Directory;
   readonly folder: Folder;
-  readonly sieve: Sieve;
+  readonly fileFilter: FileFilter;
   readonly patience: Patience;
   /** Files, by their paths on the node, that have failed in this scan and in the one before. */
   #failing = new Set<string>();
@@ -49,7 +49,7 @@ export class Visit {
     this.session = session;
     this.directory = directory;
     this.folder = { path: directory.syncDirectory, filter: { ...directory.filter, withRotations: true } };
-    this.sieve = new Sieve(directory.filter);
+    this.fileFilter = new FileFilter(directory.filter);
     this.patience = new Patience(session.context.clock);
   }
 

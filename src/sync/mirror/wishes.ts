@@ -1,12 +1,12 @@
-import { isRotationOf, stemsOf } from '../../identity/rotation.ts';
+import { isRotationOf, stemsOf } from '../../tailing/rotation-names.ts';
 import type { Generation } from '../../repository/generation.ts';
-import type { ListedFile } from '../../transports/transport.ts';
+import type { ListedFile } from '../../tailing/files/transport.ts';
 import type { Families } from './families.ts';
 import type { Visit } from './visit.ts';
 
 /** Tells whether a new file is to be mirrored: by the filter and `timeInterval`, or as part of a log that already is. */
 export function wishesOf(
-  { sieve, directory, record }: Visit,
+  { fileFilter, directory, record }: Visit,
   families: Families,
   dropped: readonly Generation[],
   now: number,
@@ -19,9 +19,9 @@ export function wishesOf(
   const isOfNewLog = ({ path, mtimeMs }: ListedFile): boolean =>
     mtimeMs > (record.beganAt ?? Infinity) &&
     families.members(families.nameOf(path)).length === 0 &&
-    stemsOf(path).some((stem) => isRotationOf(path, stem) && sieve.takesPath(stem));
+    stemsOf(path).some((stem) => isRotationOf(path, stem) && fileFilter.takesPath(stem));
   const judge = (file: ListedFile): boolean =>
-    (file.mtimeMs >= earliestMs && (sieve.takesPath(file.path) || isOfNewLog(file))) ||
+    (file.mtimeMs >= earliestMs && (fileFilter.takesPath(file.path) || isOfNewLog(file))) ||
     begun.has(file.path) ||
     families.continues(file);
   return (file) => verdicts.get(file) ?? verdicts.set(file, judge(file)).get(file)!;

@@ -1,6 +1,6 @@
 // A Flux task file, read into the options that YAML has for the same things.
 import { readXmlFile, type XmlElement } from '../../../platform/xml.ts';
-import { splitPatterns } from '../../../transports/filter.ts';
+import { splitPatterns } from '../../../tailing/files/filter.ts';
 import { type Layout, layoutOptions } from '../options.ts';
 import { readNotifications } from './notifications.ts';
 import {

@@ -1,7 +1,7 @@
 // Gathers the small pieces that TLS gives straight into each packet's own memory.
 import type { Socket } from 'node:net';
 import { inflateRawSync } from 'node:zlib';
-import { Signal } from '../../platform/async.ts';
+import { Signal } from '../../../platform/async.ts';
 import type { Watchdog } from '../watchdog.ts';
 import { malformed, textOf } from './answers.ts';
 import { HttpAnswer } from './http-answer.ts';

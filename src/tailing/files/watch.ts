@@ -3,11 +3,11 @@ import { type FSWatcher, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Signal } from '../../platform/async.ts';
-import { Sieve } from '../filter.ts';
-import { fsPath, nameFrom, pathIn } from '../names.ts';
-import { scan } from '../scan.ts';
-import type { Changes, Folder, ListedFile } from '../transport.ts';
-import type { Entry, Tree } from '../tree.ts';
+import { FileFilter } from './filter.ts';
+import { fsPath, nameFrom, pathIn } from './paths.ts';
+import { scan } from './scan.ts';
+import type { Changes, Folder, ListedFile } from './transport.ts';
+import type { Entry, Tree } from './tree.ts';
 
 /** A busy log changes thousands of times a second. */
 const LEAST_GAP_MS = 5;
@@ -40,7 +40,7 @@ class Watching {
   readonly changed = new Signal();
   readonly #tree: Tree;
   readonly #folder: Folder;
-  readonly #sieve: Sieve;
+  readonly #fileFilter: FileFilter;
   #watchers = new Map<string, FSWatcher>();
   /** From real paths to listed ones. */
   #folders = new Map<string, string>();
@@ -52,7 +52,7 @@ class Watching {
   constructor(tree: Tree, folder: Folder) {
     this.#tree = tree;
     this.#folder = folder;
-    this.#sieve = new Sieve(folder.filter);
+    this.#fileFilter = new FileFilter(folder.filter);
   }
 
   get hasNews(): boolean {
@@ -73,7 +73,7 @@ class Watching {
       const home = this.#folders.get(dirname(realPath));
       const path =
         this.#linkedFiles.get(realPath) ?? (home === undefined ? home : pathIn(home, basename(realPath)));
-      const isWanted = path !== undefined && this.#sieve.takesPath(path);
+      const isWanted = path !== undefined && this.#fileFilter.takesPath(path);
       if (!isWanted && (!isRenamed || home === undefined)) continue;
       // If it has gone or cannot be seen, a listing will say so.
       const entry: Entry | undefined = await this.#tree.entry(realPath).catch(() => undefined);
@@ -81,7 +81,7 @@ class Watching {
         this.#needsSurvey = true;
       if (!isWanted) continue;
       relist ||= isRenamed || !entry;
-      if (entry?.kind === 'file' && this.#sieve.takesAge(entry.mtimeMs))
+      if (entry?.kind === 'file' && this.#fileFilter.takesAge(entry.mtimeMs))
         files.push({ path, size: entry.size, mtimeMs: entry.mtimeMs, inode: entry.inode });
     }
     if (!this.#needsSurvey) return { files, relist };

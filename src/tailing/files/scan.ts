@@ -1,8 +1,8 @@
 // Lists a folder. Links are followed last, so that a file that has its own name in the folder is listed under that.
-import { inParallel } from '../platform/async.ts';
-import { codeOf } from '../platform/errors.ts';
-import { Sieve } from './filter.ts';
-import { isWithin, pathIn } from './names.ts';
+import { inParallel } from '../../platform/async.ts';
+import { codeOf } from '../../platform/errors.ts';
+import { FileFilter } from './filter.ts';
+import { isWithin, pathIn } from './paths.ts';
 import type { Folder, Listing } from './transport.ts';
 import {
   type Entry,
@@ -49,7 +49,7 @@ class Scan {
   readonly #tree: Tree;
   readonly #folder: Folder;
   readonly #options: ScanOptions;
-  readonly #sieve: Sieve;
+  readonly #fileFilter: FileFilter;
   readonly #listing: Listing = { files: [], unreadable: [], skipped: [] };
   /** By real path. */
   readonly #entered = new Map<string, Place>();
@@ -62,7 +62,7 @@ class Scan {
     this.#tree = tree;
     this.#folder = folder;
     this.#options = options;
-    this.#sieve = new Sieve(folder.filter);
+    this.#fileFilter = new FileFilter(folder.filter);
   }
 
   async run(): Promise<Listing> {
@@ -110,7 +110,7 @@ class Scan {
     const select: Select = (files) =>
       this.#options.skipsFiles
         ? []
-        : this.#sieve.inTime(() => files.filter(({ name }) => this.#wants(place, name)));
+        : this.#fileFilter.inTime(() => files.filter(({ name }) => this.#wants(place, name)));
     for await (const entries of this.#tree.entries(place.realPath, select)) {
       this.#take(place, entries);
       await this.#options.onProgress?.(this.#listing);
@@ -132,7 +132,7 @@ class Scan {
   async #follow(parent: Place, name: string): Promise<void> {
     this.#options.signal?.throwIfAborted();
     const path = pathIn(parent.path, name);
-    if (!this.#wants(parent, name) && !this.#sieve.enters(name, path, parent.depth + 1)) return;
+    if (!this.#wants(parent, name) && !this.#fileFilter.enters(name, path, parent.depth + 1)) return;
     let realPath: string, entry: Entry;
     try {
       realPath = await this.#tree.realPath(pathIn(parent.realPath, name));
@@ -144,7 +144,7 @@ class Scan {
         return this.#omit('skipped', parent, name, pathError('BROKEN', 'it is a link to nothing'));
       }
       const mayBeWanted =
-        this.#wants(parent, name) || parent.isIncluded || this.#sieve.includesFolder(name, path);
+        this.#wants(parent, name) || parent.isIncluded || this.#fileFilter.includesFolder(name, path);
       const code = codeOf(error);
       const isOnPurpose = code === 'ELOOP' || code === 'OUTSIDE' || (code === 'EACCES' && !mayBeWanted);
       return this.#omit(isOnPurpose ? 'skipped' : 'unreadable', parent, name, error);
@@ -171,7 +171,7 @@ class Scan {
   #enter(parent: Place, name: string, realPath: string): void {
     const path = pathIn(parent.path, name);
     const depth = parent.depth + 1;
-    if (!this.#sieve.enters(name, path, depth)) return;
+    if (!this.#fileFilter.enters(name, path, depth)) return;
     for (let above: Place | undefined = parent; above; above = above.parent) {
       if (isWithin(realPath, above.realPath)) return this.#omit('skipped', parent, name, pathError('ELOOP'));
     }
@@ -182,7 +182,7 @@ class Scan {
         name,
         pathError('DEEP', `it is more than ${MOST_DEPTH} folders deep`),
       );
-    const isIncluded = parent.isIncluded || this.#sieve.includesFolder(name, path);
+    const isIncluded = parent.isIncluded || this.#fileFilter.includesFolder(name, path);
     const earlier = this.#entered.get(realPath);
     if (earlier && (earlier.isIncluded || !isIncluded) && !this.#folder.filter?.everyName) return;
     const place = { path, realPath, depth, isIncluded, parent };
@@ -192,11 +192,11 @@ class Scan {
   }
 
   #wants(place: Place, name: string): boolean {
-    return holdsWantedFiles(place) && this.#sieve.takesName(name, pathIn(place.path, name));
+    return holdsWantedFiles(place) && this.#fileFilter.takesName(name, pathIn(place.path, name));
   }
 
   #add(place: Place, name: string, { size, mtimeMs, inode }: Entry): void {
-    if (!this.#sieve.takesAge(mtimeMs)) return;
+    if (!this.#fileFilter.takesAge(mtimeMs)) return;
     this.#countOne();
     this.#listing.files.push({ path: pathIn(place.path, name), size, mtimeMs, inode });
   }

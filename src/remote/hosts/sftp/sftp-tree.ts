@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { FileEntryWithStats, Stats } from 'ssh2';
-import { codeOf } from '../../platform/errors.ts';
-import { isBelow, pathIn } from '../names.ts';
-import { MOST_ENTRIES } from '../scan.ts';
+import { codeOf } from '../../../platform/errors.ts';
+import { isBelow, pathIn } from '../../../tailing/files/paths.ts';
+import { MOST_ENTRIES } from '../../../tailing/files/scan.ts';
 import {
   type Entry,
   type FailedEntry,
@@ -12,7 +12,7 @@ import {
   pathError,
   type Select,
   type Tree,
-} from '../tree.ts';
+} from '../../../tailing/files/tree.ts';
 import type { Session } from './session.ts';
 
 /** OpenSSH gives up to 255 KB at a time. A server that gives less is asked again for the rest. */

@@ -1,11 +1,25 @@
 // The hub's side of `skidway agent`.
-import type { AccountOf } from '../../remote/accounts/accounts.ts';
-import { blockBytesOf, startOf } from '../read.ts';
-import type { Changes, Checksum, Listing, Piece, ReadRequest, Transport } from '../transport.ts';
+import type { AccountOf } from '../../accounts/accounts.ts';
+import { blockBytesOf, startOf } from '../../../tailing/files/read.ts';
+import type {
+  Changes,
+  Checksum,
+  Listing,
+  Piece,
+  ReadRequest,
+  Transport,
+} from '../../../tailing/files/transport.ts';
 import { checksumFrom, endingFrom, fieldsOf, ListingBuilder, listOf, malformed, textOf } from './answers.ts';
 import { Connection } from './connection.ts';
 import { Peer, type Proxies } from './dial.ts';
-import { type FilesItem, type Greeting, isCount, MOST_CALL_BYTES, type Packet } from './protocol.ts';
+import {
+  type FilesItem,
+  type Greeting,
+  isCount,
+  MOST_CALL_BYTES,
+  type Packet,
+  type WireRequest,
+} from './protocol.ts';
 
 type Packets = AsyncIterable<Packet>;
 
@@ -30,7 +44,7 @@ export function agentTransport(
     async *read({ path }, all, options = {}) {
       const blockBytes = blockBytesOf(options);
       for (const { requests, first } of batchesOf(all)) {
-        const call = { ...terms, folder: { path }, requests, blockBytes };
+        const call = { ...terms, folder: { path }, requests: requests.map(toWire), blockBytes };
         yield* connection.call('read', call, options, (packets) =>
           piecesOf(packets, requests, first, blockBytes),
         );
@@ -38,7 +52,7 @@ export function agentTransport(
     },
     async *checksums({ path }, all, algorithm, signal) {
       for (const { requests } of batchesOf(all)) {
-        const call = { ...terms, folder: { path }, requests, algorithm };
+        const call = { ...terms, folder: { path }, requests: requests.map(toWire), algorithm };
         const mostBytes = Math.max(...requests.map(({ to = Infinity }) => to));
         const graceMs = Math.floor(mostBytes / HASHED_BYTES_PER_MS);
         yield* connection.call('checksums', call, { signal, graceMs }, (packets) =>
@@ -68,18 +82,16 @@ async function* itemsOf(packets: Packets): AsyncGenerator {
   for await (const { items } of packets) yield* items;
 }
 
+function toWire({ path, from, to, fingerprint }: ReadRequest): WireRequest {
+  return { path, from, to: to === Infinity ? undefined : to, proof: fingerprint };
+}
+
 /** As many requests as fit in a call, however their names are escaped. */
 function* batchesOf(all: readonly ReadRequest[]): Generator<{ requests: ReadRequest[]; first: number }> {
   for (let first = 0, end = 0; first < all.length; first = end) {
     for (let bytes = 0; end < all.length && bytes < MOST_CALL_BYTES * 0.9; end++)
       bytes += 200 + 6 * all[end]!.path.length;
-    const requests = all.slice(first, end).map(({ path, from, to, proof }) => ({
-      path,
-      from,
-      to: to === Infinity ? undefined : to,
-      proof: proof && { offset: proof.offset, heads: proof.heads, tail: proof.tail },
-    }));
-    yield { requests, first };
+    yield { requests: all.slice(first, end), first };
   }
 }
 

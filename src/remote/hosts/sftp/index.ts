@@ -3,13 +3,13 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import ssh2 from 'ssh2';
-import type { AccountOf } from '../../remote/accounts/accounts.ts';
-import { UsageError } from '../../platform/errors.ts';
+import type { AccountOf } from '../../accounts/accounts.ts';
+import { UsageError } from '../../../platform/errors.ts';
 import { formatAddress, parseAddress } from '../address.ts';
 import type { Proxies } from '../agent/dial.ts';
 import { readPem } from '../pem.ts';
-import { blockBytesOf, checksumsOf, readFile } from '../read.ts';
-import { scan } from '../scan.ts';
+import { blockBytesOf, checksumsOf, readFile } from '../../../tailing/files/read.ts';
+import { scan } from '../../../tailing/files/scan.ts';
 import type {
   Changes,
   Folder,
@@ -18,8 +18,8 @@ import type {
   ReadOptions,
   ReadRequest,
   Transport,
-} from '../transport.ts';
-import type { Tree } from '../tree.ts';
+} from '../../../tailing/files/transport.ts';
+import type { Tree } from '../../../tailing/files/tree.ts';
 import { hostKeysOf } from './known-hosts.ts';
 import { type Login, Session } from './session.ts';
 import { SftpTree } from './sftp-tree.ts';

@@ -3,8 +3,8 @@ import * as fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { fsPath, isWithin, nameFrom, pathIn } from '../names.ts';
-import type { FileFacts } from '../transport.ts';
+import { fsPath, isWithin, nameFrom, pathIn } from './paths.ts';
+import type { FileFacts } from './transport.ts';
 import {
   type Entry,
   type FailedEntry,
@@ -14,7 +14,7 @@ import {
   pathError,
   type Select,
   type Tree,
-} from '../tree.ts';
+} from './tree.ts';
 
 const { O_RDONLY, O_NONBLOCK, O_NOCTTY, O_NOFOLLOW, O_DIRECTORY } = fs.constants;
 const LONGEST_TURN_MS = 10;

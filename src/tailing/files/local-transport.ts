@@ -1,6 +1,6 @@
-import { checksumsOf, readFiles } from '../read.ts';
-import { scan } from '../scan.ts';
-import type { Transport } from '../transport.ts';
+import { checksumsOf, readFiles } from './read.ts';
+import { scan } from './scan.ts';
+import type { Transport } from './transport.ts';
 import { LocalTree } from './local-tree.ts';
 import { watchFolder } from './watch.ts';
 

@@ -1,5 +1,5 @@
 // How files are reached on a host. A call that fails as a whole throws; one file's trouble is part of the answer.
-import type { Proof } from '../identity/proof.ts';
+import type { Fingerprint } from '../fingerprint.ts';
 import type { Filter } from './filter.ts';
 
 export interface Folder {
@@ -41,16 +41,16 @@ export interface Listing {
 export interface ReadRequest {
   readonly path: string;
   /** What has been copied already. The file is read only if it agrees, which is checked on the same open file. */
-  readonly proof?: Proof;
-  /** Default: the proof's offset, or 0. */
+  readonly fingerprint?: Fingerprint;
+  /** Default: the fingerprint's offset, or 0. */
   readonly from?: number;
-  /** Default, and at most: the file's size when it is opened. With `to: 0` only the proof is checked. */
+  /** Default, and at most: the file's size when it is opened. With `to: 0` only the fingerprint is checked. */
   readonly to?: number;
 }
 
 /**
- * - `read`: the proof held, and the range has been given.
- * - `shorter`, `blank`, `different`: the proof did not hold (see `Likeness`), and nothing was given.
+ * - `read`: the fingerprint held, and the range has been given.
+ * - `shorter`, `blank`, `different`: the fingerprint did not hold (see `Likeness`), and nothing was given.
  * - `changed`: the file was truncated or rewritten in mid-read. What was given is from before that.
  */
 export type Ending =

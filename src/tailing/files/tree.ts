@@ -1,6 +1,6 @@
 // The little that scanning and reading need of a file system, be it this machine's or one behind SFTP.
-import type { Content } from '../identity/proof.ts';
-import { codeOf, describeError } from '../platform/errors.ts';
+import type { Content } from '../fingerprint.ts';
+import { codeOf, describeError } from '../../platform/errors.ts';
 import type { FileFacts } from './transport.ts';
 
 export interface Entry extends FileFacts {

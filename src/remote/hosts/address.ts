@@ -1,4 +1,4 @@
-import { UsageError } from '../platform/errors.ts';
+import { UsageError } from '../../platform/errors.ts';
 
 export const AGENT_PORT = 7421;
 

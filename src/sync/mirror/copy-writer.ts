@@ -1,13 +1,19 @@
 // Bytes are written as they come, and committed in the background: files are synced, and then their lengths recorded.
 import { fstatSync, futimesSync } from 'node:fs';
-import { compressionOf } from '../../identity/content.ts';
-import { HEAD_BYTES, proofFrom, TAIL_BYTES, withoutFinalZeros, ZEROS } from '../../identity/proof.ts';
+import { compressionOf } from '../../tailing/content.ts';
+import {
+  HEAD_BYTES,
+  fingerprintFrom,
+  TAIL_BYTES,
+  withoutFinalZeros,
+  ZEROS,
+} from '../../tailing/fingerprint.ts';
 import { inParallel, Signal } from '../../platform/async.ts';
 import { type Disk, O_RDWR, readAt, unlessMissing, writeFully } from '../../storage/disk.ts';
 import { openOrCreate } from '../../storage/permissions.ts';
 import { openCopy, PLAINLY } from '../../repository/copies.ts';
 import { type Generation, hasWholeCopy } from '../../repository/generation.ts';
-import type { FileFacts } from '../../transports/transport.ts';
+import type { FileFacts } from '../../tailing/files/transport.ts';
 import { SYNCS_AT_ONCE } from './repository.ts';
 import { factsOf } from './sighting.ts';
 import type { Visit } from './visit.ts';
@@ -39,25 +45,25 @@ export function progressOf(
   now: number,
 ): Partial<Generation> {
   const end = length - textEnd < ZEROS.length ? length : textEnd;
-  if (end <= before.proof.offset) return { length, changedAt: now, isStuck: undefined };
+  if (end <= before.fingerprint.offset) return { length, changedAt: now, isStuck: undefined };
   const head = readAt(disk, fd, 0, Math.min(end, HEAD_BYTES));
   const tail = readAt(disk, fd, Math.max(end - TAIL_BYTES, 0), Math.min(end, TAIL_BYTES));
-  const isGzip = compressionOf(head) === 'gzip';
+  const isCompressed = compressionOf(head) === 'gzip';
   // A gzipped file that was judged before any of its text had come is judged again.
-  const hadText = before.isGzip && before.inflated?.offset !== 0;
+  const hadText = before.isCompressed && before.inflated?.offset !== 0;
   return {
     length,
-    proof: proofFrom(head, tail, end),
-    endsMidLine: (!isGzip && tail.at(-1) !== 10) || undefined,
+    fingerprint: fingerprintFrom(head, tail, end),
+    endsMidLine: (!isCompressed && tail.at(-1) !== 10) || undefined,
     changedAt: now,
     isStuck: undefined,
     isFinished: undefined,
     isAnnounced: undefined,
-    ...(isGzip && { isGzip, inflated: undefined, log: hadText ? before.log : undefined }),
+    ...(isCompressed && { isCompressed, inflated: undefined, log: hadText ? before.log : undefined }),
   };
 }
 
-export class Landing {
+export class CopyWriter {
   readonly #visit: Visit;
   readonly #disk: Disk;
   readonly #mostBytes: number;
@@ -77,7 +83,7 @@ export class Landing {
 
   /** Undefined if the file that is there is not what the record says, and so cannot be added to. */
   async open(generation: Generation): Promise<Copy | undefined> {
-    const { length, proof } = generation;
+    const { length, fingerprint } = generation;
     const fd = await this.#openFile(generation);
     if (fd === undefined) return undefined;
     let isUsable = false;
@@ -91,7 +97,7 @@ export class Landing {
     }
     if (!isUsable) return undefined;
     this.#openCopies += 1;
-    return { generation, fd, length, textEnd: Math.min(length, proof.offset) };
+    return { generation, fd, length, textEnd: Math.min(length, fingerprint.offset) };
   }
 
   write(copy: Copy, bytes: Buffer): void {

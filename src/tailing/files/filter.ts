@@ -1,7 +1,7 @@
 // Which files of a folder are wanted. A filter is plain data, so that an agent can apply it on its own host.
 import picomatch from 'picomatch';
-import { isRotationOf, stemsOf } from '../identity/rotation.ts';
-import { DeadlineExceeded, withDeadline } from '../platform/deadline.ts';
+import { isRotationOf, stemsOf } from '../rotation-names.ts';
+import { DeadlineExceeded, withDeadline } from '../../platform/deadline.ts';
 
 /** An empty list is no filter. Exclusions win, and ignore letter case. */
 export interface Filter {
@@ -76,7 +76,7 @@ function orRotated(test: Test): Test {
 }
 
 /** A filter, ready to use. */
-export class Sieve {
+export class FileFilter {
   readonly includesFolder: Test;
   readonly #excludesFolder: Test;
   readonly #includesFile: Test;

@@ -1,6 +1,13 @@
 // What a hub and an agent say to each other. A call is `POST /v1/NAME` with a bearer token and a JSON body, and is
 // answered by packets: a header (flags, the JSON's length, the payload's length), then a payload of JSON and raw bytes.
-import type { Algorithm, Ending, Folder, Listing, Omission, ReadRequest } from '../transport.ts';
+import type {
+  Algorithm,
+  Ending,
+  Folder,
+  Listing,
+  Omission,
+  ReadRequest,
+} from '../../../tailing/files/transport.ts';
 
 export const VERSION_PATH = '/v1/';
 export const MEDIA_TYPE = 'application/vnd.skidway.packets';
@@ -17,12 +24,15 @@ export const FAILED = 4;
 export type Compression = 'auto' | 'always' | 'never';
 export type CallName = 'greet' | 'list' | 'read' | 'checksums' | 'watch';
 
+/** Version 1 of the protocol calls a fingerprint `proof`. */
+export type WireRequest = Omit<ReadRequest, 'fingerprint'> & { readonly proof?: ReadRequest['fingerprint'] };
+
 export interface Call {
   readonly compression: Compression;
   /** How often the hub wants a sign of life. */
   readonly pulseMs: number;
   readonly folder?: Folder;
-  readonly requests?: readonly ReadRequest[];
+  readonly requests?: readonly WireRequest[];
   readonly blockBytes?: number;
   readonly algorithm?: Algorithm;
 }

@@ -1,7 +1,7 @@
 // OpenSSH's known_hosts: plain and hashed names, wildcards and negations, `[host]:port`, and revoked keys.
 import { createHash, createHmac } from 'node:crypto';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
-import { readText } from '../../platform/read-text.ts';
+import { readText } from '../../../platform/read-text.ts';
 import type { Address } from '../address.ts';
 
 const SSH_PORT = 22;

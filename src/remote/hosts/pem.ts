@@ -1,4 +1,4 @@
-import { readKeyFile } from '../remote/accounts/key-file.ts';
+import { readKeyFile } from '../accounts/key-file.ts';
 
 /** A key or certificate that an account names, less the spaces and line ends that pasting adds. */
 export function readPem(path: string | undefined, baseDir: string): string | undefined {

@@ -7,7 +7,7 @@ export interface Content {
   bytesAt(position: number, length: number): Promise<Buffer>;
 }
 
-export interface Proof {
+export interface Fingerprint {
   /** How far the log has been seen. */
   readonly offset: number;
   /** Checksums of ever longer heads, so that even a short file can be told from the log. */
@@ -32,7 +32,7 @@ function tailBefore(content: Content, offset: number): Promise<Buffer> {
   return content.bytesAt(Math.max(offset - TAIL_BYTES, 0), Math.min(offset, TAIL_BYTES));
 }
 
-export function proofFrom(head: Buffer, tail: Buffer, offset: number): Proof {
+export function fingerprintFrom(head: Buffer, tail: Buffer, offset: number): Fingerprint {
   return {
     offset,
     heads: headLengths(offset).map((length) => crc32(head.subarray(0, length))),
@@ -40,22 +40,26 @@ export function proofFrom(head: Buffer, tail: Buffer, offset: number): Proof {
   };
 }
 
-/** `earlier` is a proof of the same log, whose head need not be read again. */
-export async function proofAt(content: Content, offset: number, earlier?: Proof): Promise<Proof> {
+/** `earlier` is a fingerprint of the same log, whose head need not be read again. */
+export async function fingerprintAt(
+  content: Content,
+  offset: number,
+  earlier?: Fingerprint,
+): Promise<Fingerprint> {
   if (earlier && Math.min(earlier.offset, offset) >= HEAD_BYTES) {
     return { offset, heads: earlier.heads, tail: crc32(await tailBefore(content, offset)) };
   }
   const head = await content.bytesAt(0, Math.min(offset, HEAD_BYTES));
-  return proofFrom(head, await tailBefore(content, offset), offset);
+  return fingerprintFrom(head, await tailBefore(content, offset), offset);
 }
 
-/** A proof of as much of a new file as can be relied on, which leaves out zeros that may yet fill in. */
-export function firstProof(head: Buffer, tail: Buffer, size: number): Proof {
+/** A fingerprint of as much of a new file as can be relied on, which leaves out zeros that may yet fill in. */
+export function firstFingerprint(head: Buffer, tail: Buffer, size: number): Fingerprint {
   const isWhole = tail.length === Math.min(size, TAIL_BYTES);
   if (isWhole && !head.includes(ZEROS) && !tail.includes(ZEROS) && tail.at(-1) !== 0)
-    return proofFrom(head, tail, size);
+    return fingerprintFrom(head, tail, size);
   const offset = withoutFinalZeros(head.includes(ZEROS) ? head.subarray(0, head.indexOf(ZEROS)) : head);
-  return proofFrom(head, head.subarray(Math.max(offset - TAIL_BYTES, 0), offset), offset);
+  return fingerprintFrom(head, head.subarray(Math.max(offset - TAIL_BYTES, 0), offset), offset);
 }
 
 export function withoutFinalZeros(bytes: Buffer): number {
@@ -70,16 +74,16 @@ export function withoutFinalZeros(bytes: Buffer): number {
  */
 export type Likeness = 'same' | 'shorter' | 'blank' | 'different';
 
-export async function compare(proof: Proof, content: Content): Promise<Likeness> {
-  const head = await content.bytesAt(0, Math.min(proof.offset, HEAD_BYTES));
-  for (const [step, length] of headLengths(proof.offset).entries()) {
+export async function compare(fingerprint: Fingerprint, content: Content): Promise<Likeness> {
+  const head = await content.bytesAt(0, Math.min(fingerprint.offset, HEAD_BYTES));
+  for (const [step, length] of headLengths(fingerprint.offset).entries()) {
     if (head.length < length) return 'shorter';
     const part = head.subarray(0, length);
-    if (crc32(part) !== proof.heads[step]) return part.includes(ZEROS) ? 'blank' : 'different';
+    if (crc32(part) !== fingerprint.heads[step]) return part.includes(ZEROS) ? 'blank' : 'different';
   }
-  const tail = await tailBefore(content, proof.offset);
-  if (tail.length < Math.min(proof.offset, TAIL_BYTES)) return 'shorter';
-  return crc32(tail) === proof.tail
+  const tail = await tailBefore(content, fingerprint.offset);
+  if (tail.length < Math.min(fingerprint.offset, TAIL_BYTES)) return 'shorter';
+  return crc32(tail) === fingerprint.tail
     ? 'same'
     : tail.includes(ZEROS) || tail.at(-1) === 0
       ? 'blank'

@@ -2,7 +2,7 @@
 import { connect, type Socket } from 'node:net';
 import { Client, type ConnectConfig, type SFTPWrapper } from 'ssh2';
 import type { Address } from '../address.ts';
-import { pathError } from '../tree.ts';
+import { pathError } from '../../../tailing/files/tree.ts';
 import { Watchdog } from '../watchdog.ts';
 import type { HostKeys } from './known-hosts.ts';
 

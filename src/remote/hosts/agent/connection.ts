@@ -1,7 +1,7 @@
 // Makes calls to one agent, each on a line of its own, which is kept for the next.
 import type { Socket } from 'node:net';
 import { formatAddress } from '../address.ts';
-import type { ReadOptions } from '../transport.ts';
+import type { ReadOptions } from '../../../tailing/files/transport.ts';
 import { Watchdog } from '../watchdog.ts';
 import type { Peer, Proxies } from './dial.ts';
 import { PacketReader } from './packet-reader.ts';

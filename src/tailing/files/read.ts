@@ -1,6 +1,6 @@
 // Reads ranges of files, each through one open file, so that a rename cannot mix two logs.
-import { compare, TAIL_BYTES } from '../identity/proof.ts';
-import { isBelow, pathIn } from './names.ts';
+import { compare, TAIL_BYTES } from '../fingerprint.ts';
+import { isBelow, pathIn } from './paths.ts';
 import type { Algorithm, Checksum, Ending, Folder, Piece, ReadOptions, ReadRequest } from './transport.ts';
 import { isMissing, type OpenFile, pathError, reasonOf, type Tree } from './tree.ts';
 
@@ -10,7 +10,7 @@ export function blockBytesOf({ blockBytes = 1024 ** 2 }: ReadOptions): number {
   return Math.max(1, Math.min(Math.floor(blockBytes), MOST_BLOCK_BYTES));
 }
 
-export const startOf = ({ from, proof }: ReadRequest): number => from ?? proof?.offset ?? 0;
+export const startOf = ({ from, fingerprint }: ReadRequest): number => from ?? fingerprint?.offset ?? 0;
 
 export async function* readFiles(
   tree: Tree,
@@ -56,10 +56,10 @@ async function* readRange(
 ): AsyncGenerator<Piece, Extract<Ending, { file: unknown }>['outcome']> {
   const end = Math.min(request.to ?? Infinity, file.facts.size);
   let position = startOf(request);
-  // Taken before the proof is checked, so that the proof vouches for it.
+  // Taken before the fingerprint is checked, so that the fingerprint vouches for it.
   const behind = position < end ? Math.min(position, TAIL_BYTES) : 0;
   let before = await file.bytesAt(position - behind, behind);
-  const likeness = request.proof ? await compare(request.proof, file) : 'same';
+  const likeness = request.fingerprint ? await compare(request.fingerprint, file) : 'same';
   if (likeness !== 'same') return likeness;
 
   while (position < end) {

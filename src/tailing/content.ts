@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { type Content, HEAD_BYTES, type Proof, proofFrom, TAIL_BYTES } from './proof.ts';
+import { type Content, HEAD_BYTES, type Fingerprint, fingerprintFrom, TAIL_BYTES } from './fingerprint.ts';
 import { type Disk, readAt } from '../storage/disk.ts';
 import { codeOf } from '../platform/errors.ts';
 
@@ -64,12 +64,12 @@ export class GzipContent implements Readable {
     return into.subarray(0, filled);
   }
 
-  /** Reads to the end, and gives a proof of it all. */
-  async measure(): Promise<Proof> {
+  /** Reads to the end, and gives a fingerprint of it all. */
+  async measure(): Promise<Fingerprint> {
     const head = await this.bytesAt(0, HEAD_BYTES);
     while ((await this.bytesAt(this.#heldEnd, 1)).length > 0);
     const length = this.#heldEnd;
-    return proofFrom(head, await this.bytesAt(Math.max(length - TAIL_BYTES, 0), TAIL_BYTES), length);
+    return fingerprintFrom(head, await this.bytesAt(Math.max(length - TAIL_BYTES, 0), TAIL_BYTES), length);
   }
 
   close(): void {

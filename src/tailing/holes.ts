@@ -1,7 +1,7 @@
 // Runs of zero bytes. A network share shows them for text that has yet to arrive, some writers keep them ahead of
 // their text, and one that keeps its position after a truncation leaves a hole of them behind.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Content, ZEROS } from './proof.ts';
+import { type Content, ZEROS } from './fingerprint.ts';
 
 /** A shorter run is part of its line, unless it begins the file. */
 const LEAST_HOLE_BYTES = 64;

@@ -1,4 +1,4 @@
-import { formatDuration } from '../platform/units.ts';
+import { formatDuration } from '../../platform/units.ts';
 
 const TICKS = 4;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,5 +1,5 @@
-import type { AccountOf } from '../remote/accounts/accounts.ts';
-import type { Transport } from './transport.ts';
+import type { AccountOf } from '../accounts/accounts.ts';
+import type { Transport } from '../../tailing/files/transport.ts';
 
 export type HostAccount = AccountOf<'local' | 'agent' | 'sftp'>;
 
@@ -14,7 +14,8 @@ export interface Route {
 
 /** Reads the account's key files, but does not connect yet. No account means this machine. */
 export async function openTransport(account: HostAccount | undefined, route: Route): Promise<Transport> {
-  if (!account || account.type === 'local') return (await import('./local/index.ts')).localTransport();
+  if (!account || account.type === 'local')
+    return (await import('../../tailing/files/local-transport.ts')).localTransport();
   const { baseDir, host } = route;
   const proxies = route.proxies?.length
     ? new (await import('./agent/dial.ts')).Proxies(route.proxies, baseDir)

@@ -9,8 +9,8 @@ import {
   type SecureContext,
   type TLSSocket,
 } from 'node:tls';
-import type { AccountOf } from '../../remote/accounts/accounts.ts';
-import { codeOf, describeError, UsageError } from '../../platform/errors.ts';
+import type { AccountOf } from '../../accounts/accounts.ts';
+import { codeOf, describeError, UsageError } from '../../../platform/errors.ts';
 import { type Address, AGENT_PORT, formatAddress, parseAddress } from '../address.ts';
 import { readPem } from '../pem.ts';
 import { Watchdog } from '../watchdog.ts';

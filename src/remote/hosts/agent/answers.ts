@@ -1,7 +1,7 @@
 // An agent runs on a host that may have been broken into, so nothing that it says is taken on trust.
-import { isBelow } from '../names.ts';
-import { MOST_ENTRIES } from '../scan.ts';
-import type { Checksum, Ending, FileFacts, Listing, Omission } from '../transport.ts';
+import { isBelow } from '../../../tailing/files/paths.ts';
+import { MOST_ENTRIES } from '../../../tailing/files/scan.ts';
+import type { Checksum, Ending, FileFacts, Listing, Omission } from '../../../tailing/files/transport.ts';
 import { type FilesItem, isCount } from './protocol.ts';
 
 const MOST_TEXT_LENGTH = 500;
