@@ -57,7 +57,7 @@ export async function send(
 }
 
 /** Whether the same request may well succeed later. */
-export function asksForPatience(status: number): boolean {
+export function isRetryableStatus(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 

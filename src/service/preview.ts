@@ -1,5 +1,5 @@
 // What a configuration would make of sample records. Nothing is written, and every result is plain data.
-import type { Simulation } from '../appenders/table/simulation.ts';
+import type { Simulation } from '../appenders/table/preview.ts';
 import type { Config } from '../config/schema.ts';
 import { expandFlow } from '../flows/expand.ts';
 import { planWithHeader } from '../flows/headers.ts';
@@ -69,7 +69,7 @@ export async function previewOf(
         chosen: await blocksOf(plan.encoding.columns),
         all: await blocksOf({ named: [], allBut: [] }),
       };
-      const { simulate } = await import('../appenders/table/simulation.ts');
+      const { simulate } = await import('../appenders/table/preview.ts');
       previews.push({ ...preview, table: await simulate(options, config, blocks) });
     }
   }
@@ -80,7 +80,7 @@ export async function previewOf(
 export async function tablesOf(config: Config, target: string): Promise<string[]> {
   const options = appendersNamed(await inspectTopology(config), target)[0]?.options;
   if (options?.type !== 'table') throw new UsageError(`"${target}" is not a table appender`);
-  return (await import('../appenders/table/simulation.ts')).listTables(options, config);
+  return (await import('../appenders/table/preview.ts')).listTables(options, config);
 }
 
 function renderPlanOf({ options, definition, forwarderName }: PlannedAppender, config: Config): RenderPlan {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { accountOptions } from '../../src/remote/accounts/options.ts';
 import { openRestCatalog } from '../../src/appenders/table/remote/rest-catalog.ts';
-import { Unreachable } from '../../src/appenders/table/storage.ts';
+import { Unreachable } from '../../src/remote/unreachable.ts';
 import { testLakeAccount } from '../../src/appenders/table/test-account.ts';
 import { hastyClock } from '../support/clocks.ts';
 import { Refused } from '../support/cloud.ts';

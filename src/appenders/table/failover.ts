@@ -1,7 +1,7 @@
 import type { Appender, AppenderContext } from '../../pipeline/appender.ts';
 import { formatDuration } from '../../platform/units.ts';
 import type { TableAppenderOptions } from './options.ts';
-import { Unreachable } from './storage.ts';
+import { Unreachable } from '../../remote/unreachable.ts';
 
 type Retrying = Appender & Pick<Required<Appender>, 'retryFailures'>;
 
@@ -9,7 +9,7 @@ type Retrying = Appender & Pick<Required<Appender>, 'retryFailures'>;
 export class Failover {
   readonly #options: TableAppenderOptions;
   #failedAt: number[] = [];
-  #verdict: Error | undefined;
+  #finalError: Error | undefined;
 
   constructor(options: TableAppenderOptions) {
     this.#options = options;
@@ -21,7 +21,7 @@ export class Failover {
     const note = (error: unknown): unknown => {
       if (!isOver && !(error instanceof Unreachable)) this.#count(error, context.clock.elapsed());
       isOver = true;
-      return this.#verdict ?? error;
+      return this.#finalError ?? error;
     };
     const noted = <T>(work: Promise<T>): Promise<T> =>
       work.catch((error: unknown) => Promise.reject(note(error)));
@@ -30,11 +30,11 @@ export class Failover {
       return appender.open();
     };
     return {
-      open: () => (this.#verdict ? Promise.reject(this.#verdict) : noted(open())),
+      open: () => (this.#finalError ? Promise.reject(this.#finalError) : noted(open())),
       append: (delivery) => noted(appender!.append(delivery)),
       close: (ending) => noted(appender!.close(ending)),
       retryFailures: async (ids) => {
-        if (!appender) throw this.#verdict ?? new Error(`${context.name} is not open yet`);
+        if (!appender) throw this.#finalError ?? new Error(`${context.name} is not open yet`);
         return appender.retryFailures(ids);
       },
       async abandon() {
@@ -49,6 +49,6 @@ export class Failover {
     this.#failedAt = [...this.#failedAt.filter((ms) => nowMs - ms < failoverWindow), nowMs];
     if (this.#failedAt.length <= failoverThreshold) return;
     const often = `${this.#failedAt.length} times within ${formatDuration(failoverWindow)}`;
-    this.#verdict = new Error(`It failed ${often}, so it stays failed until a reload`, { cause });
+    this.#finalError = new Error(`It failed ${often}, so it stays failed until a reload`, { cause });
   }
 }

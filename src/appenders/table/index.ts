@@ -12,9 +12,9 @@ import { refuseUnsupported } from './paimon/support.ts';
 import { canGrow, columnChoiceOf, compareWithTable, definitionFor } from './rows/mapping.ts';
 import { sizingOf } from './sizing.ts';
 import { errorFilePath, latestFailures } from './writing/error-file.ts';
-import { savedLedger } from './writing/ledger.ts';
+import { savedTableState } from './writing/table-state.ts';
 
-const LONGEST_GATHER_MS = 250;
+const MAX_GATHER_MS = 250;
 
 export function defineTableAppender(
   options: TableAppenderOptions,
@@ -35,7 +35,7 @@ export function defineTableAppender(
   return {
     target: folder ?? `${name} in ${warehouse}`,
     encoding: { layout: { format: 'json' }, columns: columnChoiceOf(options) },
-    gatherMs: Math.min(options.flushInterval / 10, LONGEST_GATHER_MS),
+    gatherMs: Math.min(options.flushInterval / 10, MAX_GATHER_MS),
     owns: (path) => folder !== undefined && path.startsWith(`${folder}/`),
     async check(checkReport, context) {
       explain(checkReport, options, warehouse, context.stateDir);
@@ -60,7 +60,7 @@ export function defineTableAppender(
         const { TableAppender } = await import('./writing/table-appender.ts');
         return new TableAppender(await openCatalog(options, setting, context), options, guarded);
       }),
-    savedProgress: (stateDir) => savedLedger(stateDir).progress,
+    savedProgress: (stateDir) => savedTableState(stateDir).progress,
     details: (stateDir) => ({ table: name, ...detailsOf(stateDir) }),
     failures: latestFailures,
   };
@@ -84,7 +84,7 @@ function explain(
 }
 
 function detailsOf(stateDir: string): Details {
-  const { rows, failedRows, snapshotId = null, committedMs } = savedLedger(stateDir).totals;
+  const { rows, failedRows, snapshotId = null, committedMs } = savedTableState(stateDir).totals;
   return {
     rowsCommitted: rows,
     snapshot: snapshotId,

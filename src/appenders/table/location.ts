@@ -10,7 +10,7 @@ import { LocalStorage } from './local-storage.ts';
 import type { TableAppenderOptions } from './options.ts';
 import { refuseUnsupported } from './paimon/support.ts';
 
-type Means = Pick<ComponentContext, 'disk' | 'clock'>;
+type Environment = Pick<ComponentContext, 'disk' | 'clock'>;
 
 export function tableNameOf({ database, table }: TableAppenderOptions): string {
   return `${database}.${table}`;
@@ -36,7 +36,7 @@ export function warehouseOf(
 export async function openCatalog(
   options: TableAppenderOptions,
   setting: ConfigContext,
-  { disk, clock }: Means,
+  { disk, clock }: Environment,
 ): Promise<Catalog> {
   const warehouse = warehouseOf(options, setting);
   if (options.account === undefined) return fileCatalog(new LocalStorage(warehouse, disk));

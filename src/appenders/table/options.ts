@@ -83,9 +83,9 @@ const shape = z.strictObject({
 
 export type TableAppenderOptions = z.output<typeof shape>;
 
-type Mistake = readonly [path: (string | number)[], message: string];
+type OptionProblem = readonly [path: (string | number)[], message: string];
 
-function* placeMistakes({ warehouse, account }: TableAppenderOptions): Generator<Mistake> {
+function* locationProblems({ warehouse, account }: TableAppenderOptions): Generator<OptionProblem> {
   const scheme = /^(\w+):\/\//.exec(warehouse ?? '')?.[1];
   if (warehouse === undefined) {
     if (account === undefined)
@@ -98,7 +98,7 @@ function* placeMistakes({ warehouse, account }: TableAppenderOptions): Generator
   else if (account === undefined) yield [['warehouse'], `name its ${scheme} account in account`];
 }
 
-function* columnMistakes(options: TableAppenderOptions): Generator<Mistake> {
+function* columnProblems(options: TableAppenderOptions): Generator<OptionProblem> {
   const { fields, removeFields, mapping, columns, partitionBy } = options;
   const fieldOf = new Map<string, string>();
   for (const [field, targets] of Object.entries(mapping ?? {})) {
@@ -133,7 +133,7 @@ function* columnMistakes(options: TableAppenderOptions): Generator<Mistake> {
   }
 }
 
-function* unusedOptions(options: TableAppenderOptions): Generator<Mistake> {
+function* unusedOptions(options: TableAppenderOptions): Generator<OptionProblem> {
   for (const key of ['workers', 'workerConcurrency'] as const)
     if (options.autoSize && options[key] !== undefined) yield [[key], 'set autoSize: false to choose this'];
   for (const key of ['columns', 'partitionBy', 'tableOptions'] as const) {
@@ -145,8 +145,9 @@ function* unusedOptions(options: TableAppenderOptions): Generator<Mistake> {
 export const tableAppenderOptions = shape
   .superRefine(
     (options, context) => {
-      for (const mistakes of [placeMistakes, columnMistakes, unusedOptions])
-        for (const [path, message] of mistakes(options)) context.addIssue({ code: 'custom', path, message });
+      for (const findProblems of [locationProblems, columnProblems, unusedOptions])
+        for (const [path, message] of findProblems(options))
+          context.addIssue({ code: 'custom', path, message });
     },
     { when: ({ issues }) => issues.length === 0 },
   )

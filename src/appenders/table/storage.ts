@@ -1,13 +1,5 @@
 import { posix } from 'node:path';
 
-/**
- * The service did not answer, or asked for patience, so whatever it was told to do may or may not have happened. The
- * appender waits and asks again. Any other error is a refusal, which counts towards the failover threshold.
- */
-export class Unreachable extends Error {
-  override readonly name = 'Unreachable';
-}
-
 export interface Listed {
   readonly name: string;
   readonly isFolder: boolean;

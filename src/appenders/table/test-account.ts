@@ -3,7 +3,7 @@ import { httpClient } from '../../remote/http.ts';
 import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { systemClock } from '../../platform/clock.ts';
 import { codeOf } from '../../platform/errors.ts';
-import { callObjects, type ObjectAccount, xmlOf } from './remote/object-service.ts';
+import { callObjects, type ObjectAccount, xmlOf } from '../../remote/objects/request.ts';
 import { RestClient } from './remote/rest-client.ts';
 
 /** Logs in, and says in a sentence what it found. */

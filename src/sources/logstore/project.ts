@@ -2,7 +2,7 @@ import type { Agent } from 'undici';
 import type { AccountOf } from '../../remote/accounts/accounts.ts';
 import {
   type Answer,
-  asksForPatience,
+  isRetryableStatus,
   type Pairs,
   quoted,
   send,
@@ -98,7 +98,7 @@ export class Project {
     return new SlsError(
       `${this.host} answered ${words}${requestId ? ` (request ${requestId})` : ''}${advice ? `. ${advice}` : ''}`,
       // A quota can be announced with 403, as a refusal is.
-      { code, isPassing: asksForPatience(status) || /Quota|Busy/.test(code ?? '') },
+      { code, isPassing: isRetryableStatus(status) || /Quota|Busy/.test(code ?? '') },
     );
   }
 }

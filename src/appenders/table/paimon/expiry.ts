@@ -88,10 +88,10 @@ export async function expireSnapshots(table: Table, latestId: number, nowMs: num
   }
 
   // If a manifest is gone, another run has been here, and it removed the data files first.
-  const retired = new Set(await retiredBy(range.slice(1), manifests).catch(unlessGone));
-  for (const snapshot of retired.size > 0 ? pinned : [])
-    for (const path of await manifests.pathsIn(snapshot)) retired.delete(path);
-  await remove(retired);
+  const deleted = new Set(await deletedBy(range.slice(1), manifests).catch(unlessGone));
+  for (const snapshot of deleted.size > 0 ? pinned : [])
+    for (const path of await manifests.pathsIn(snapshot)) deleted.delete(path);
+  await remove(deleted);
 
   const lists = expired.flatMap(listsOf);
   const members = new Set<string>();
@@ -104,21 +104,21 @@ export async function expireSnapshots(table: Table, latestId: number, nowMs: num
 }
 
 /** The data files that these snapshots delete, as another writer's compaction does. */
-async function retiredBy(snapshots: readonly Snapshot[], manifests: Manifests): Promise<string[]> {
-  const retired = new Set<string>();
+async function deletedBy(snapshots: readonly Snapshot[], manifests: Manifests): Promise<string[]> {
+  const deleted = new Set<string>();
   for (const snapshot of snapshots) {
     const delta = await manifests.list(snapshot.deltaManifestList);
-    if (retired.size === 0 && delta.every(({ _NUM_DELETED_FILES }) => _NUM_DELETED_FILES === 0)) continue;
+    if (deleted.size === 0 && delta.every(({ _NUM_DELETED_FILES }) => _NUM_DELETED_FILES === 0)) continue;
     const entries = (await Promise.all(delta.map((meta) => manifests.entries(meta)))).flat();
     const pathsOf = (kind: number): string[] =>
       entries.flatMap((entry) =>
         entry._KIND === kind && !entry._FILE._EXTERNAL_PATH ? manifests.pathsOf(entry) : [],
       );
-    for (const path of pathsOf(1)) retired.add(path);
+    for (const path of pathsOf(1)) deleted.add(path);
     // A file that only moves to another level is deleted and added.
-    for (const path of pathsOf(0)) retired.delete(path);
+    for (const path of pathsOf(0)) deleted.delete(path);
   }
-  return [...retired];
+  return [...deleted];
 }
 
 function listsOf({ baseManifestList, deltaManifestList }: Snapshot): string[] {

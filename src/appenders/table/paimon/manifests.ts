@@ -25,7 +25,7 @@ export interface DataFile {
 export class MissingFile extends Error {}
 
 /** Hears the path of each file that is about to be made. */
-export type Notice = (path: string) => void;
+export type BeforeWriting = (path: string) => void;
 
 export interface Written {
   readonly name: string;
@@ -92,7 +92,7 @@ export class Manifests {
     return paths;
   }
 
-  writeList(metas: readonly ManifestMeta[], beforeWriting: Notice): Promise<Written> {
+  writeList(metas: readonly ManifestMeta[], beforeWriting: BeforeWriting): Promise<Written> {
     const records = encodeRecords(
       LIST_SCHEMA,
       metas.map((meta) => ({ ...meta, _VERSION: VERSION })),
@@ -100,7 +100,7 @@ export class Manifests {
     return this.#write('manifest-list-', records, beforeWriting);
   }
 
-  write(files: readonly DataFile[], beforeWriting: Notice): Promise<ManifestMeta> {
+  write(files: readonly DataFile[], beforeWriting: BeforeWriting): Promise<ManifestMeta> {
     const entries = files.map((file) => ({
       _VERSION: VERSION,
       _KIND: 0,
@@ -137,7 +137,10 @@ export class Manifests {
    * Joins small manifests, if enough have gathered. Other writers merge their own. Ours only add files, so their
    * entries may move to an earlier place in the list, but not to a later one, which might be past their deletion.
    */
-  async merged(metas: readonly ManifestMeta[], beforeWriting: Notice): Promise<readonly ManifestMeta[]> {
+  async merged(
+    metas: readonly ManifestMeta[],
+    beforeWriting: BeforeWriting,
+  ): Promise<readonly ManifestMeta[]> {
     const ours = metas.filter(({ _FILE_NAME }) => _FILE_NAME.startsWith(OUR_PREFIX));
     const small = MERGE_BELOW_ENTRIES.map((limit, tier) =>
       ours.filter(
@@ -168,7 +171,7 @@ export class Manifests {
     records: Container,
     partitions: readonly Buffer[],
     nulls: readonly number[],
-    beforeWriting: Notice,
+    beforeWriting: BeforeWriting,
   ): Promise<ManifestMeta> {
     const { name, bytes } = await this.#write(OUR_PREFIX, records, beforeWriting);
     const [least, greatest] = boundsOf(
@@ -187,7 +190,7 @@ export class Manifests {
     };
   }
 
-  async #write(prefix: string, records: Container, beforeWriting: Notice): Promise<Written> {
+  async #write(prefix: string, records: Container, beforeWriting: BeforeWriting): Promise<Written> {
     const name = `${prefix}${randomUUID()}-0`;
     const bytes = await containerFile(records);
     beforeWriting(manifestPath(name));

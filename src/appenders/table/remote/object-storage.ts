@@ -4,6 +4,7 @@ import { httpClient } from '../../../remote/http.ts';
 import { readKeyFile } from '../../../remote/accounts/key-file.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { codeOf, UsageError } from '../../../platform/errors.ts';
+import { type BucketFolder, bucketFolderOf } from '../../../remote/objects/address.ts';
 import type { Listed, Storage } from '../storage.ts';
 import {
   callObjects,
@@ -12,15 +13,7 @@ import {
   ossRegionOf,
   textIn,
   xmlOf,
-} from './object-service.ts';
-
-/** A folder in a bucket. */
-export interface BucketFolder {
-  readonly type: ObjectAccount['type'];
-  readonly bucket: string;
-  /** Empty, or ending in a slash. */
-  readonly prefix: string;
-}
+} from '../../../remote/objects/request.ts';
 
 /** Makes a call with whatever keys are current. */
 export type Caller = (call: ObjectCall) => Promise<Answer>;
@@ -46,20 +39,11 @@ export function openObjectStorage(
   return Object.assign(storage, { close: () => client.destroy() });
 }
 
-/** The prefix is taken as it is written, with no escapes, as Paimon takes it. */
-export function bucketFolderOf(address: string): BucketFolder | undefined {
-  const [, scheme, bucket, path = ''] = /^(s3a?|oss):\/\/([\w.-]+)(\/.*)?$/i.exec(address.trim()) ?? [];
-  const parts = path.split('/').filter(Boolean);
-  if (!scheme || parts.some((part) => part === '.' || part === '..')) return undefined;
-  const type = scheme.toLowerCase() === 'oss' ? 'oss' : 's3';
-  return { type, bucket: bucket!, prefix: parts.map((part) => `${part}/`).join('') };
-}
-
 export class ObjectStorage implements Storage {
   readonly location: string;
   readonly #folder: BucketFolder;
   readonly #caller: Caller;
-  #proof: Promise<void> | undefined;
+  #exclusivityCheck: Promise<void> | undefined;
 
   constructor(folder: BucketFolder, caller: Caller) {
     this.location = `${folder.type}://${folder.bucket}/${folder.prefix}`.slice(0, -1);
@@ -76,8 +60,8 @@ export class ObjectStorage implements Storage {
   }
 
   async create(path: string, body: Uint8Array): Promise<boolean> {
-    await (this.#proof ??= this.#proveExclusive(path).catch((error: unknown) => {
-      this.#proof = undefined;
+    await (this.#exclusivityCheck ??= this.#checkExclusive(path).catch((error: unknown) => {
+      this.#exclusivityCheck = undefined;
       throw error;
     }));
     return this.#create(path, body);
@@ -129,7 +113,7 @@ export class ObjectStorage implements Storage {
    * Some servers, and OSS in a bucket with versioning, overwrite without a word, and one writer would then erase the
    * commit of another. The trial is made beside the file, where the key is sure to be allowed.
    */
-  async #proveExclusive(beside: string): Promise<void> {
+  async #checkExclusive(beside: string): Promise<void> {
     const path = beside.replace(/[^/]*$/, `.${randomUUID()}.tmp`);
     const body = Buffer.from('trial');
     let overwrites: boolean;

@@ -7,9 +7,10 @@ import type { Catalog, Table, TableDefinition } from '../catalog.ts';
 import { FileTable } from '../file-catalog.ts';
 import type { Schema } from '../paimon/metadata.ts';
 import type { Storage } from '../storage.ts';
-import { LentKeys } from './lent-keys.ts';
-import { callObjects, type ObjectAccount } from './object-service.ts';
-import { bucketFolderOf, ObjectStorage, type RemoteContext } from './object-storage.ts';
+import { TemporaryKeys } from './temporary-keys.ts';
+import { callObjects, type ObjectAccount } from '../../../remote/objects/request.ts';
+import { bucketFolderOf } from '../../../remote/objects/address.ts';
+import { ObjectStorage, type RemoteContext } from './object-storage.ts';
 import { RestClient, unlessRefused } from './rest-client.ts';
 import { RestTable } from './rest-table.ts';
 
@@ -100,11 +101,11 @@ class RestCatalog implements Catalog {
       throw new Error(
         `${where}: name an ${folder.type} account in the storage option of the catalog's account`,
       );
-    const lent = new LentKeys(this.#client, path, this.#clock);
+    const temporaryKeys = new TemporaryKeys(this.#client, path, this.#clock);
     return new ObjectStorage(folder, (call) => {
       const callWith = (account: ObjectAccount): ReturnType<typeof callObjects> =>
         callObjects(this.#storageClient, account, call, this.#clock.now());
-      return own ? callWith(own) : lent.use(callWith);
+      return own ? callWith(own) : temporaryKeys.use(callWith);
     });
   }
 }

@@ -2,7 +2,7 @@
 import type { Agent } from 'undici';
 import type { AccountOf } from '../../../remote/accounts/accounts.ts';
 import {
-  asksForPatience,
+  isRetryableStatus,
   type CloudRequest,
   escape,
   type Pairs,
@@ -16,8 +16,8 @@ import type { Clock } from '../../../platform/clock.ts';
 import { UsageError } from '../../../platform/errors.ts';
 import { parseJson } from '../../../platform/json-value.ts';
 import type { Fields, FieldValue } from '../../../platform/record.ts';
-import { Unreachable } from '../storage.ts';
-import { exchange, regionIn } from './exchange.ts';
+import { Unreachable } from '../../../remote/unreachable.ts';
+import { exchange, regionIn } from '../../../remote/exchange.ts';
 import type { RemoteContext } from './object-storage.ts';
 
 /** The catalog said no. */
@@ -150,7 +150,7 @@ export class RestClient {
       securityToken,
     ]);
     const text = `${request.method} ${this.location}${request.path} was answered with ${words}`;
-    if (asksForPatience(status) || Code?.startsWith('Throttling')) throw new Unreachable(text);
+    if (isRetryableStatus(status) || Code?.startsWith('Throttling')) throw new Unreachable(text);
     throw new CatalogRefusal(
       status === 401 ? `${text}. Check the account's token or key` : text,
       status,

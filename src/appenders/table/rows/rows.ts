@@ -29,9 +29,9 @@ export interface PartitionRows {
   readonly rows: number[];
 }
 
-const LONGEST_QUOTE = 60;
-const MOST_PARTITIONS = 10_000;
-const LONGEST_FILE_NAME = 255;
+const MAX_QUOTE = 60;
+const MAX_PARTITIONS = 10_000;
+const MAX_FILE_NAME = 255;
 
 /** Kept from one row group to the next. */
 let failureRoom: Buffer = Buffer.alloc(0);
@@ -95,7 +95,7 @@ class Column implements PlainColumn {
 
 function quoted(value: ColumnValue): string {
   const json = jsonOfValue(value);
-  return json.length > LONGEST_QUOTE ? `${json.slice(0, LONGEST_QUOTE)}...` : json;
+  return json.length > MAX_QUOTE ? `${json.slice(0, MAX_QUOTE)}...` : json;
 }
 
 export class Rows {
@@ -216,11 +216,11 @@ export class Rows {
   }
 
   #admit(row: number, { folder }: PartitionRows, others: number): boolean {
-    if (others === MOST_PARTITIONS)
+    if (others === MAX_PARTITIONS)
       throw new Error(
         `These rows fall into over ${others} partitions: partition by a column with fewer values`,
       );
-    if (folder.split('/').every((name) => Buffer.byteLength(name) <= LONGEST_FILE_NAME)) return true;
+    if (folder.split('/').every((name) => Buffer.byteLength(name) <= MAX_FILE_NAME)) return true;
     this.#fail(row, `its partition's value is too long for the name of a folder`);
     return false;
   }

@@ -12,7 +12,7 @@ import { canGrow, declaredType, fieldOf, MAY_WIDEN } from './mapping.ts';
 const [toBigint, toDouble] = ['BIGINT', 'DOUBLE'].map((type) =>
   unlessPadded(conversionTo(parseDataType(type), timeZoneNamed('UTC'))),
 );
-const MOST_SAFE_DIGITS = 15;
+const MAX_SAFE_DIGITS = 15;
 
 /** The columns that must change before these blocks are written, as they are to be. */
 export function changedColumns(
@@ -46,7 +46,7 @@ function isPlain(column: BlockColumn): boolean {
   if (allKinds !== KIND.text) return false;
   for (let at = 0; at < texts.length;) {
     const length = texts.readUInt32LE(at);
-    if (length > MOST_SAFE_DIGITS) return false;
+    if (length > MAX_SAFE_DIGITS) return false;
     const end = (at += 4) + length;
     for (; at < end; at++) if (texts[at]! < 0x30 || texts[at]! > 0x39) return false;
   }

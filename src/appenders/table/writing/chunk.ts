@@ -3,7 +3,7 @@ import type { ColumnBlock } from '../../../layout/columns.ts';
 
 const CHUNK_BYTES = 8 * 1024 * 1024;
 /** Every column of the table takes room for every row, even where it is NULL. */
-const MOST_CELLS = 4 * 1024 * 1024;
+const MAX_CELLS = 4 * 1024 * 1024;
 
 /** The blocks of one row group, in memory that a worker can reach. */
 export class Chunk {
@@ -16,7 +16,7 @@ export class Chunk {
   /** `width` is how many columns the table has. An empty chunk has room for any block. */
   hasRoomFor({ bytes, rows }: ColumnBlock, width: number): boolean {
     const cells = (this.#rows + rows) * Math.max(width, this.#names.size);
-    return this.#length === 0 || (this.#length + bytes.length <= CHUNK_BYTES && cells <= MOST_CELLS);
+    return this.#length === 0 || (this.#length + bytes.length <= CHUNK_BYTES && cells <= MAX_CELLS);
   }
 
   add(block: ColumnBlock): void {

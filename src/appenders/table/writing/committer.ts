@@ -8,37 +8,38 @@ import type { PartitionStatistics, Table } from '../catalog.ts';
 import { finishedPathOf } from '../local-storage.ts';
 import { type DataFile, Manifests, MissingFile } from '../paimon/manifests.ts';
 import type { Snapshot } from '../paimon/metadata.ts';
-import { filesBeside, Unreachable } from '../storage.ts';
+import { Unreachable } from '../../../remote/unreachable.ts';
+import { filesBeside } from '../storage.ts';
 import type { Destination } from './destination.ts';
-import type { Attempt, Ledger, Reached } from './ledger.ts';
-import { judge, snapshotOf } from './verdict.ts';
+import type { Attempt, TableState, CommitProgress } from './table-state.ts';
+import { outcomeOf, snapshotOf } from './commit-outcome.ts';
 
 type Pending = Omit<Attempt, 'snapshot' | 'basePaths'>;
 
 const SNAPSHOT_VERSION = 3;
-const MOST_RACES = 20;
+const MAX_RACES = 20;
 const DELETIONS_AT_ONCE = 8;
 
 const rowsIn = (files: readonly DataFile[]): number => files.reduce((sum, { rows }) => sum + rows, 0);
 
 export class Committer {
   readonly #destination: Destination;
-  readonly #ledger: Ledger;
+  readonly #state: TableState;
 
-  constructor(destination: Destination, ledger: Ledger) {
+  constructor(destination: Destination, state: TableState) {
     this.#destination = destination;
-    this.#ledger = ledger;
+    this.#state = state;
   }
 
   /** Gives the id of the new snapshot, if there were files for one. */
-  async commit(files: readonly DataFile[], reached: Reached): Promise<number | undefined> {
+  async commit(files: readonly DataFile[], reached: CommitProgress): Promise<number | undefined> {
     const destination = this.#destination;
     if (files.length === 0) {
       await this.#settle(reached);
       return undefined;
     }
     const table = await destination.refresh();
-    const pending = await destination.patiently(async (): Promise<Pending> => {
+    const pending = await destination.withRetries(async (): Promise<Pending> => {
       const paths = files.map(({ path }) => path);
       const manifests = new Manifests(table);
       const note = this.#noting(paths);
@@ -51,20 +52,20 @@ export class Committer {
   /** Finishes a commit that was under way. Says whether all that was written since the last one now counts. */
   async recover(): Promise<boolean> {
     const { table, context } = this.#destination;
-    const { attempt } = this.#ledger;
+    const { attempt } = this.#state;
     if (!table || !attempt) return false;
     const snapshot = snapshotOf(attempt);
-    const verdict = await this.#destination.patiently(() => judge(table, attempt));
-    if (verdict === 'won') await this.#settle(attempt, attempt.files, snapshot);
-    else if (verdict === 'open') await this.#publish(table, attempt);
-    else if (verdict === 'unknown') {
+    const outcome = await this.#destination.withRetries(() => outcomeOf(table, attempt));
+    if (outcome === 'won') await this.#settle(attempt, attempt.files, snapshot);
+    else if (outcome === 'open') await this.#publish(table, attempt);
+    else if (outcome === 'unknown') {
       const rows = `the ${rowsIn(attempt.files)} rows of snapshot ${snapshot.id}`;
       context.report(
         'possible-repeats',
         `The table no longer shows whether ${rows} were committed, so they are written again.`,
       );
     }
-    if (verdict === 'unknown' || verdict === 'void') return false;
+    if (outcome === 'unknown' || outcome === 'void') return false;
     context.report('recovered', `Finished the commit of ${rowsIn(attempt.files)} rows that was under way.`);
     return true;
   }
@@ -72,8 +73,8 @@ export class Committer {
   /** Deletes what was written and never committed. A state folder can come from a backup, so the table is asked first. */
   async discard(): Promise<void> {
     const { table, context } = this.#destination;
-    const { written, totals, user } = this.#ledger;
-    await this.#destination.patiently(async () => {
+    const { written, totals, user } = this.#state;
+    await this.#destination.withRetries(async () => {
       const latest = await table?.latestSnapshot();
       if (latest?.commitUser === user && latest.commitIdentifier > totals.commits)
         context.report(
@@ -84,21 +85,21 @@ export class Committer {
       for (const path of await unfinished(table, written)) await table.storage.delete(path);
       await this.#deleteAllBut(table, latest ? await new Manifests(table).pathsIn(latest) : new Set());
     });
-    await this.#ledger.save({ marks: [], totals, retried: this.#ledger.retried });
+    await this.#state.save({ marks: [], totals, retried: this.#state.retried });
   }
 
   #noting(paths: string[]): (path: string) => void {
     return (path) => {
-      this.#ledger.record({ writing: path });
+      this.#state.record({ writing: path });
       paths.push(path);
     };
   }
 
   async #publish(table: Table, pending: Pending): Promise<number> {
     const destination = this.#destination;
-    for (let races = 0; races < MOST_RACES; races++) {
-      if (await destination.patiently(() => this.#try(table, pending))) {
-        const attempt = this.#ledger.attempt!;
+    for (let races = 0; races < MAX_RACES; races++) {
+      if (await destination.withRetries(() => this.#try(table, pending))) {
+        const attempt = this.#state.attempt!;
         const snapshot = snapshotOf(attempt);
         // What is left over belongs to races that were lost. It does no harm if it stays.
         await this.#deleteAllBut(table, new Set([...attempt.paths, ...attempt.basePaths])).catch(() => {});
@@ -108,20 +109,20 @@ export class Committer {
       await sleep(destination.context.clock, (Math.random() * backOffMs(races)) / 10);
     }
     throw new Unreachable(
-      `Other writers won ${MOST_RACES} races in a row to commit to ${table.storage.location}`,
+      `Other writers won ${MAX_RACES} races in a row to commit to ${table.storage.location}`,
     );
   }
 
   /** Says whether the rows are now in the table. */
   async #try(table: Table, pending: Pending): Promise<boolean> {
     const latest = await table.latestSnapshot();
-    let snapshot = this.#ledger.attempt && snapshotOf(this.#ledger.attempt);
+    let snapshot = this.#state.attempt && snapshotOf(this.#state.attempt);
     if (snapshot && snapshot.id <= (latest?.id ?? 0)) {
       const winner = await table.snapshot(snapshot.id);
       const isLost = winner !== undefined && winner.deltaManifestList !== snapshot.deltaManifestList;
-      const verdict = isLost ? 'open' : await judge(table, this.#ledger.attempt!);
-      if (verdict === 'won') return true;
-      if (verdict !== 'open')
+      const outcome = isLost ? 'open' : await outcomeOf(table, this.#state.attempt!);
+      if (outcome === 'won') return true;
+      if (outcome !== 'open')
         throw new Unreachable(`Snapshot ${snapshot.id} expired before the outcome of its commit was known`);
     }
     // While its id is free, an earlier request may still arrive, so the very same one is sent again.
@@ -153,8 +154,8 @@ export class Committer {
       deltaManifestList: pending.delta.name,
       deltaManifestListSize: pending.delta.bytes,
       ...(base?.indexManifest && { indexManifest: base.indexManifest }),
-      commitUser: this.#ledger.user,
-      commitIdentifier: this.#ledger.totals.commits + 1,
+      commitUser: this.#state.user,
+      commitIdentifier: this.#state.totals.commits + 1,
       commitKind: 'APPEND',
       timeMillis: this.#destination.context.clock.now(),
       totalRecordCount: (base?.totalRecordCount ?? 0) + rows,
@@ -162,21 +163,21 @@ export class Committer {
       ...((base?.watermark ?? null) !== null && { watermark: base!.watermark }),
       ...(base?.statistics && base.schemaId >= table.schema.id && { statistics: base.statistics }),
     };
-    await this.#ledger.save({ attempt: { ...pending, basePaths, snapshot: jsonOf(snapshot) } });
+    await this.#state.save({ attempt: { ...pending, basePaths, snapshot: jsonOf(snapshot) } });
     return snapshot;
   }
 
   #deleteAllBut({ storage }: Table, kept: ReadonlySet<string>): Promise<void> {
-    const unused = this.#ledger.written.filter((path) => !kept.has(path));
+    const unused = this.#state.written.filter((path) => !kept.has(path));
     return inParallel(unused, DELETIONS_AT_ONCE, (path) => storage.delete(path));
   }
 
   async #settle(
-    { marks, failedRows, retried }: Reached,
+    { marks, failedRows, retried }: CommitProgress,
     files: readonly DataFile[] = [],
     snapshot?: Snapshot,
   ): Promise<void> {
-    const before = this.#ledger.totals;
+    const before = this.#state.totals;
     const totals = {
       ...before,
       rows: before.rows + rowsIn(files),
@@ -187,7 +188,7 @@ export class Committer {
         committedMs: snapshot.timeMillis,
       }),
     };
-    await this.#ledger.save({ marks, totals, retried });
+    await this.#state.save({ marks, totals, retried });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { AppenderContext } from '../../../pipeline/appender.ts';
 import type { ColumnBlock } from '../../../layout/columns.ts';
-import { backOffMs, sleep } from '../../../platform/clock.ts';
+import { retry } from '../../../platform/retry.ts';
 import type { Catalog, Table } from '../catalog.ts';
 import { findUsableTable, tableNameOf } from '../location.ts';
 import type { TableAppenderOptions } from '../options.ts';
@@ -8,11 +8,11 @@ import type { Schema } from '../paimon/metadata.ts';
 import { refuseUnsupported } from '../paimon/support.ts';
 import { canGrow, compareWithTable, definitionFor, missingColumns } from '../rows/mapping.ts';
 import { changedColumns } from '../rows/widening.ts';
-import { Unreachable } from '../storage.ts';
+import { Unreachable } from '../../../remote/unreachable.ts';
 
 /** A longer outage ends this appender. Its successors wait for the service, and the sources are the buffer. */
-const QUICK_TRIES = 5;
-const MOST_SCHEMA_RACES = 10;
+const MAX_ATTEMPTS = 5;
+const MAX_SCHEMA_RACES = 10;
 
 const identityOf = ({ id, fields, timeMillis }: Schema): string => JSON.stringify([id, fields, timeMillis]);
 
@@ -34,16 +34,14 @@ export class Destination {
   }
 
   /** Repeats work that the service did not answer, so it must be safe to repeat. */
-  async patiently<T>(work: () => Promise<T>): Promise<T> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await work();
-      } catch (error) {
-        const isHopeless = tries === QUICK_TRIES || this.#closing || this.context.overdue.aborted;
-        if (!(error instanceof Unreachable) || isHopeless) throw error;
-      }
-      await sleep(this.context.clock, backOffMs(tries - 1));
-    }
+  withRetries<T>(work: () => Promise<T>): Promise<T> {
+    return retry(work, {
+      clock: this.context.clock,
+      signal: this.context.overdue,
+      firstDelayMs: 125,
+      maxAttempts: MAX_ATTEMPTS,
+      isRetryable: (error) => error instanceof Unreachable && !this.#closing,
+    });
   }
 
   async open(): Promise<void> {
@@ -73,11 +71,11 @@ export class Destination {
       const columns = isNew ? added : changedColumns(stale.schema, blocks, options);
       if (columns.length === 0) return table;
       const names = columns.map(({ name, type }) => `${name} ${type}`).join(', ');
-      if (tries === MOST_SCHEMA_RACES)
+      if (tries === MAX_SCHEMA_RACES)
         throw new Error(`${tableNameOf(options)} did not take the columns ${names}`);
       // A REST catalog applies a change to whatever schema it has by now, so decide again if that is newer.
       if (!isNew && (table = await this.refresh()).schema.id !== stale.schema.id) continue;
-      await this.patiently(() => (isNew ? stale.addColumns(columns) : stale.changeColumns(columns)));
+      await this.withRetries(() => (isNew ? stale.addColumns(columns) : stale.changeColumns(columns)));
       table = await this.refresh();
       const { fields } = table.schema;
       if (
@@ -95,14 +93,14 @@ export class Destination {
   }
 
   #lookUp(): Promise<Table | undefined> {
-    return this.patiently(() => findUsableTable(this.#catalog, this.options));
+    return this.withRetries(() => findUsableTable(this.#catalog, this.options));
   }
 
   async #create(blocks: readonly ColumnBlock[]): Promise<Table> {
     const { options } = this;
     const definition = definitionFor(blocks, options);
     refuseUnsupported(definition, tableNameOf(options));
-    await this.patiently(() => this.#catalog.createTable(options.database, options.table, definition));
+    await this.withRetries(() => this.#catalog.createTable(options.database, options.table, definition));
     const table = await this.#lookUp();
     if (!table) throw new Error(`${tableNameOf(options)} was created, but cannot be found`);
     this.context.report(

@@ -23,7 +23,7 @@ import { MAX_DEPTH, parseJson } from '../../../platform/json-value.ts';
 import type { Fields, Origin } from '../../../platform/record.ts';
 import { asBuffer } from '../../../platform/rpc.ts';
 import type { FailedRows } from '../rows/rows.ts';
-import type { Ledger, Retried } from './ledger.ts';
+import type { TableState, Retried } from './table-state.ts';
 
 export interface ErrorRow {
   readonly id: number;
@@ -76,18 +76,18 @@ export class ErrorFile {
   #count = 0;
   #firstReason = '';
   readonly #context: AppenderContext;
-  readonly #ledger: Ledger;
+  readonly #state: TableState;
 
-  constructor(context: AppenderContext, ledger: Ledger) {
+  constructor(context: AppenderContext, state: TableState) {
     this.path = errorFilePath(context.stateDir);
     this.#context = context;
-    this.#ledger = ledger;
+    this.#state = state;
   }
 
   async append({ firstReason, lines }: FailedRows): Promise<void> {
     const { disk, clock } = this.#context;
-    if (this.#ledger.errorsFrom === undefined) {
-      await this.#ledger.save({ errorsFrom: this.#size() });
+    if (this.#state.errorsFrom === undefined) {
+      await this.#state.save({ errorsFrom: this.#size() });
       this.#firstReason = firstReason;
     }
     const [time, bytes] = [new Date(clock.now()).toISOString(), asBuffer(lines)];
@@ -95,7 +95,7 @@ export class ErrorFile {
     await holdingFile(disk, disk.open(this.path, O_WRONLY | O_CREAT, 0o600), async (fd) => {
       for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
         end = bytes.indexOf(10, start);
-        piece.write(`{"id":${this.#ledger.totals.failedRows + ++this.#count},"time":"${time}",`);
+        piece.write(`{"id":${this.#state.totals.failedRows + ++this.#count},"time":"${time}",`);
         piece.append(bytes, start, end);
         piece.write('}\n');
         if (piece.length < PIECE_BYTES && end + 1 < bytes.length) continue;
@@ -121,7 +121,7 @@ export class ErrorFile {
 
   dropUncommitted(): void {
     const { disk } = this.#context;
-    const { errorsFrom } = this.#ledger;
+    const { errorsFrom } = this.#state;
     if (errorsFrom === undefined || this.#size() <= errorsFrom) return;
     usingFile(disk, disk.open(this.path, O_WRONLY), (fd) => {
       disk.truncate(fd, errorsFrom);
@@ -140,7 +140,7 @@ export class ErrorFile {
   /** Takes out the rows that have been offered again. Doing it twice does no harm. */
   async purge(): Promise<void> {
     const { disk, stateDir } = this.#context;
-    const { retried, totals } = this.#ledger;
+    const { retried, totals } = this.#state;
     if (!retried) return;
     const isRetried = matcherOf(retried);
     const temporary = `${this.path}.tmp`;
@@ -156,7 +156,7 @@ export class ErrorFile {
     });
     disk.rename(temporary, this.path);
     await syncPath(disk, stateDir);
-    await this.#ledger.save({ marks: [], totals });
+    await this.#state.save({ marks: [], totals });
   }
 
   #size(): number {

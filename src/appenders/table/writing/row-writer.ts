@@ -10,18 +10,18 @@ import { sizingOf } from '../sizing.ts';
 import { Chunk } from './chunk.ts';
 import type { Destination } from './destination.ts';
 import type { ErrorFile } from './error-file.ts';
-import type { Ledger } from './ledger.ts';
+import type { TableState } from './table-state.ts';
 import type { Encoded, EncodedPartition } from './table-thread.ts';
 import { Workers } from './workers.ts';
 
 /** Row groups wait in memory for their file up to this much, which makes it the size of the largest files too. */
-const MOST_HELD_BYTES = 32 * 1024 * 1024;
+const MAX_HELD_BYTES = 32 * 1024 * 1024;
 const BYTES_TO_DESCRIBE_A_COLUMN = 200;
 const FILES_AT_ONCE = 8;
 
 export class RowWriter {
   readonly #destination: Destination;
-  readonly #ledger: Ledger;
+  readonly #state: TableState;
   readonly #errors: ErrorFile;
   readonly #workers: Workers;
   readonly #mostUnderWay: number;
@@ -37,10 +37,10 @@ export class RowWriter {
   };
   #sequence: number | undefined;
 
-  constructor(destination: Destination, ledger: Ledger, errors: ErrorFile) {
+  constructor(destination: Destination, state: TableState, errors: ErrorFile) {
     const sizing = sizingOf(destination.options);
     this.#destination = destination;
-    this.#ledger = ledger;
+    this.#state = state;
     this.#errors = errors;
     this.#workers = new Workers(sizing, destination.context.clock);
     this.#mostUnderWay = sizing.workers * sizing.concurrency;
@@ -107,7 +107,7 @@ export class RowWriter {
       this.#held.set(each.partition, [...(this.#held.get(each.partition) ?? []), each]);
       this.#heldBytes += each.group.bytes.length + BYTES_TO_DESCRIBE_A_COLUMN * columns.length;
     }
-    if (this.#heldBytes >= MOST_HELD_BYTES) await this.#writeHeld();
+    if (this.#heldBytes >= MAX_HELD_BYTES) await this.#writeHeld();
   }
 
   async #writeHeld(): Promise<void> {
@@ -119,7 +119,7 @@ export class RowWriter {
       const bytes = parquetFile(columns, groups, destination.options.compression);
       const path = `${folder}/data-${randomUUID()}-0.parquet`;
       const rows = groups.reduce((sum, group) => sum + group.rows, 0);
-      const firstSequence = this.#sequence ?? this.#ledger.totals.rows;
+      const firstSequence = this.#sequence ?? this.#state.totals.rows;
       const createdMs = destination.context.clock.now();
       this.#sequence = firstSequence + rows;
       this.#files.push({
@@ -132,8 +132,8 @@ export class RowWriter {
         schemaId,
         createdMs,
       });
-      this.#ledger.record({ writing: path });
-      await destination.patiently(() => destination.table!.storage.write(path, bytes));
+      this.#state.record({ writing: path });
+      await destination.withRetries(() => destination.table!.storage.write(path, bytes));
     });
     this.#held.clear();
     this.#heldBytes = 0;

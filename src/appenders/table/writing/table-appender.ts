@@ -11,23 +11,23 @@ import { expireSnapshots } from '../paimon/expiry.ts';
 import { Committer } from './committer.ts';
 import { Destination } from './destination.ts';
 import { ErrorFile, type ErrorRow } from './error-file.ts';
-import { Ledger, type Retried } from './ledger.ts';
+import { TableState, type Retried } from './table-state.ts';
 import { RowWriter } from './row-writer.ts';
 
 /** A backlog is committed sooner than the interval: sources keep what is not, and standard input keeps only so much. */
-const MOST_UNCOMMITTED_BYTES = 224 * 1024 * 1024;
-const MOST_UNCOMMITTED_FILES = 1000;
+const MAX_UNCOMMITTED_BYTES = 224 * 1024 * 1024;
+const MAX_UNCOMMITTED_FILES = 1000;
 const RETRIED_AT_ONCE = 1000;
 
 export class TableAppender implements Appender {
   readonly #options: TableAppenderOptions;
   readonly #context: AppenderContext;
   readonly #destination: Destination;
-  readonly #ledger: Ledger;
+  readonly #state: TableState;
   readonly #errors: ErrorFile;
   readonly #writer: RowWriter;
   readonly #committer: Committer;
-  readonly #turns = new Mutex();
+  readonly #mutex = new Mutex();
   #unsaved = new Progress();
   #unsavedBytes = 0;
   /** Present while there is something to commit. */
@@ -38,59 +38,59 @@ export class TableAppender implements Appender {
   constructor(catalog: Catalog, options: TableAppenderOptions, context: AppenderContext) {
     this.#options = options;
     this.#context = context;
-    this.#ledger = new Ledger(context);
+    this.#state = new TableState(context);
     this.#destination = new Destination(catalog, options, context);
-    this.#errors = new ErrorFile(context, this.#ledger);
-    this.#writer = new RowWriter(this.#destination, this.#ledger, this.#errors);
-    this.#committer = new Committer(this.#destination, this.#ledger);
+    this.#errors = new ErrorFile(context, this.#state);
+    this.#writer = new RowWriter(this.#destination, this.#state, this.#errors);
+    this.#committer = new Committer(this.#destination, this.#state);
   }
 
   open(): Promise<Progress> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       await this.#destination.open();
       if (!(await this.#committer.recover())) {
         this.#errors.dropUncommitted();
         await this.#committer.discard();
       }
       await this.#errors.purge();
-      return this.#ledger.progress;
+      return this.#state.progress;
     });
   }
 
   append({ provenance: { source, partition, to }, records, rendered }: Delivery): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       await this.#writer.add(blocksIn(rendered.bytes));
       this.#unsaved.advance([[source, partition, to]]);
       this.#unsavedBytes += records.bytes.length;
       this.#cancelFlush ??= this.#context.clock.after(this.#options.flushInterval, () => {
-        this.#inTurn(() => this.#commit()).catch(this.#context.fail);
+        this.#exclusively(() => this.#commit()).catch(this.#context.fail);
       });
-      if (this.#unsavedBytes >= MOST_UNCOMMITTED_BYTES || this.#writer.fileCount >= MOST_UNCOMMITTED_FILES)
+      if (this.#unsavedBytes >= MAX_UNCOMMITTED_BYTES || this.#writer.fileCount >= MAX_UNCOMMITTED_FILES)
         await this.#commit();
     });
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       await this.#commit();
-      this.#ledger.journal.compact();
+      this.#state.journal.compact();
     });
   }
 
   async abandon(): Promise<void> {
     this.#fault ??= { error: new Error(`${this.#context.name} has stopped`) };
     await this.#destination.close();
-    await this.#turns.run(() => this.#writer.abandon());
+    await this.#mutex.run(() => this.#writer.abandon());
     this.#cancelFlush?.();
-    this.#ledger.journal.close();
+    this.#state.journal.close();
   }
 
   /** The rows leave the error file in the commit that adds them to the table, or to the file's end if they fail again. */
   async retryFailures(ids: readonly string[] | undefined): Promise<number> {
     try {
-      return await this.#inTurn(async () => {
+      return await this.#exclusively(async () => {
         await this.#commit();
-        const retried = { upTo: this.#ledger.totals.failedRows, ids };
+        const retried = { upTo: this.#state.totals.failedRows, ids };
         const rows: ErrorRow[] = [];
         let count = 0;
         for await (const row of this.#errors.rowsOf(retried)) {
@@ -124,8 +124,8 @@ export class TableAppender implements Appender {
     return this.#writer.add(blocksIn(sink.bytes()));
   }
 
-  #inTurn<T>(step: () => Promise<T>): Promise<T> {
-    return this.#turns.run(async () => {
+  #exclusively<T>(step: () => Promise<T>): Promise<T> {
+    return this.#mutex.run(async () => {
       try {
         if (this.#fault) throw this.#fault.error;
         return await step();
@@ -147,7 +147,7 @@ export class TableAppender implements Appender {
     const failedRows = await this.#errors.secure();
     await context.checkpointSources();
     const id = await this.#committer.commit(files, { marks: reached.marks(), failedRows, retried });
-    this.#ledger.progress.sweep(context.isKnown);
+    this.#state.progress.sweep(context.isKnown);
     context.committed(reached);
     if (id === undefined) return;
     const rows = files.reduce((sum, file) => sum + file.rows, 0);

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Simulation } from '../../../../appenders/table/simulation.ts';
+import type { Simulation } from '../../../../appenders/table/preview.ts';
 import { Options } from '../../forms/fields.tsx';
 import { Labelled, Select } from '../../forms/controls.tsx';
 import { asList, asMap, asText, isTrue, withValue } from '../../forms/schema.ts';

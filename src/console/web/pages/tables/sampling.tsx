@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Simulation } from '../../../../appenders/table/simulation.ts';
+import type { Simulation } from '../../../../appenders/table/preview.ts';
 import { Options } from '../../forms/fields.tsx';
 import { Labelled } from '../../forms/controls.tsx';
 import { asList, asMap, asText, withValue } from '../../forms/schema.ts';

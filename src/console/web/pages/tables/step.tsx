@@ -1,7 +1,7 @@
 // What the steps of a table sync share.
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Simulation } from '../../../../appenders/table/simulation.ts';
+import type { Simulation } from '../../../../appenders/table/preview.ts';
 import type { SampleRequest } from '../../../../pipeline/source.ts';
 import type { DraftPreview } from '../../../../service/draft-preview.ts';
 import { type FieldProps, Select } from '../../forms/controls.tsx';

@@ -19,14 +19,14 @@ export interface Retried {
 }
 
 /** What a commit makes final besides its rows. */
-export interface Reached {
+export interface CommitProgress {
   readonly marks: Mark[];
   readonly failedRows: number;
   readonly retried?: Retried | undefined;
 }
 
 /** A commit that may have happened. */
-export interface Attempt extends Reached {
+export interface Attempt extends CommitProgress {
   readonly files: readonly DataFile[];
   readonly delta: Written;
   /** All the files that it made and needs, but for those of its base. */
@@ -36,14 +36,14 @@ export interface Attempt extends Reached {
   readonly snapshot: string;
 }
 
-type Entry =
+type TableEntry =
   | { readonly user: string }
   | { readonly writing: string }
   | { readonly errorsFrom: number }
   | { readonly attempt: Attempt }
   | { readonly marks: Mark[]; readonly totals: Totals; readonly retried?: Retried | undefined };
 
-export class LedgerState implements Model<Entry> {
+export class TableStateModel implements Model<TableEntry> {
   readonly progress = new Progress();
   /** The `commitUser` of its snapshots. The first snapshot of the journal saves it. */
   user = `skidway-${randomUUID()}`;
@@ -55,7 +55,7 @@ export class LedgerState implements Model<Entry> {
   errorsFrom: number | undefined;
   attempt: Attempt | undefined;
 
-  apply(entry: Entry): void {
+  apply(entry: TableEntry): void {
     if ('user' in entry) this.user = entry.user;
     else if ('writing' in entry) this.written.push(entry.writing);
     else if ('errorsFrom' in entry) this.errorsFrom = entry.errorsFrom;
@@ -67,7 +67,7 @@ export class LedgerState implements Model<Entry> {
     }
   }
 
-  snapshot(): Entry[] {
+  snapshot(): TableEntry[] {
     const { user, totals, retried, errorsFrom, attempt } = this;
     return [
       { user },
@@ -80,24 +80,24 @@ export class LedgerState implements Model<Entry> {
 }
 
 /** A table appender's state. Positions are kept here and not in snapshots, which another writer may expire. */
-export class Ledger extends LedgerState {
-  readonly journal: Journal<Entry>;
+export class TableState extends TableStateModel {
+  readonly journal: Journal<TableEntry>;
 
   constructor(place: StatePlace) {
     super();
     this.journal = new Journal(place, this);
   }
 
-  record(entry: Entry): void {
+  record(entry: TableEntry): void {
     this.journal.record(entry);
   }
 
-  save(entry: Entry): Promise<void> {
+  save(entry: TableEntry): Promise<void> {
     this.record(entry);
     return this.journal.sync();
   }
 }
 
-export function savedLedger(stateDir: string): LedgerState {
-  return peek(stateDir, new LedgerState());
+export function savedTableState(stateDir: string): TableStateModel {
+  return peek(stateDir, new TableStateModel());
 }

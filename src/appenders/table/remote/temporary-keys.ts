@@ -2,11 +2,11 @@ import type { AccountOf } from '../../../remote/accounts/accounts.ts';
 import type { Pairs } from '../../../remote/cloud-request.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { codeOf } from '../../../platform/errors.ts';
-import { Unreachable } from '../storage.ts';
-import { regionIn } from './exchange.ts';
+import { Unreachable } from '../../../remote/unreachable.ts';
+import { regionIn } from '../../../remote/exchange.ts';
 import type { RestClient } from './rest-client.ts';
 
-interface Loan {
+interface TemporaryKey {
   readonly account: AccountOf<'oss'>;
   readonly renewAtMs: number;
   readonly expiresAtMs: number;
@@ -17,12 +17,12 @@ const EARLY_MS = 3_600_000;
 const WITHDRAWN = new Set(['SecurityTokenExpired', 'InvalidSecurityToken', 'InvalidAccessKeyId']);
 
 /** The temporary OSS key that a catalog hands out for the files of one table. It is kept in memory only. */
-export class LentKeys {
+export class TemporaryKeys {
   readonly #client: RestClient;
   readonly #tablePath: readonly string[];
   readonly #clock: Clock;
-  #loan: Loan | undefined;
-  #renewing: Promise<Loan> | undefined;
+  #key: TemporaryKey | undefined;
+  #renewing: Promise<TemporaryKey> | undefined;
 
   constructor(client: RestClient, tablePath: readonly string[], clock: Clock) {
     this.#client = client;
@@ -32,28 +32,28 @@ export class LentKeys {
 
   /** A call that is refused for its key was not carried out, so it is made once more with a new one. */
   async use<T>(call: (account: AccountOf<'oss'>) => Promise<T>): Promise<T> {
-    const loan = await this.#current();
+    const key = await this.#current();
     try {
-      return await call(loan.account);
+      return await call(key.account);
     } catch (error) {
       if (!WITHDRAWN.has(codeOf(error) ?? '')) throw error;
-      if (this.#loan === loan) this.#loan = undefined;
+      if (this.#key === key) this.#key = undefined;
       return call((await this.#current()).account);
     }
   }
 
-  async #current(): Promise<Loan> {
-    const loan = this.#loan;
-    if (loan && this.#clock.now() < loan.renewAtMs) return loan;
+  async #current(): Promise<TemporaryKey> {
+    const key = this.#key;
+    if (key && this.#clock.now() < key.renewAtMs) return key;
     try {
-      return await (this.#renewing ??= this.#borrow().finally(() => (this.#renewing = undefined)));
+      return await (this.#renewing ??= this.#fetchKey().finally(() => (this.#renewing = undefined)));
     } catch (error) {
-      if (error instanceof Unreachable && loan && this.#clock.now() < loan.expiresAtMs) return loan;
+      if (error instanceof Unreachable && key && this.#clock.now() < key.expiresAtMs) return key;
       throw error;
     }
   }
 
-  async #borrow(): Promise<Loan> {
+  async #fetchKey(): Promise<TemporaryKey> {
     const answer = await this.#client.get([...this.#tablePath, 'token']);
     const token = (answer['token'] ?? {}) as Partial<Pairs>;
     const [accessKeyId, accessKeySecret] = [token['fs.oss.accessKeyId'], token['fs.oss.accessKeySecret']];
@@ -66,7 +66,7 @@ export class LentKeys {
       );
     const securityToken = token['fs.oss.securityToken'];
     const expiresAtMs = Number(answer['expiresAtMillis'] ?? Infinity);
-    return (this.#loan = {
+    return (this.#key = {
       account: { type: 'oss', endpoint, region, accessKeyId, accessKeySecret, securityToken },
       renewAtMs: expiresAtMs - Math.min(EARLY_MS, (expiresAtMs - this.#clock.now()) / 2),
       expiresAtMs,

@@ -1,20 +1,20 @@
 // One request to S3 or OSS. Their calls are alike, but for addresses, signatures and how to forbid an overwrite.
 import type { Dispatcher } from 'undici';
-import type { AccountOf } from '../../../remote/accounts/accounts.ts';
+import type { AccountOf } from '../accounts/accounts.ts';
 import {
   type Answer,
-  asksForPatience,
+  isRetryableStatus,
   type CloudRequest,
   escapePath,
   type Pairs,
   quoted,
   subdomain,
-} from '../../../remote/cloud-request.ts';
-import { digest, signOss, signS3 } from '../../../remote/signing.ts';
-import { UsageError } from '../../../platform/errors.ts';
-import { parseXml, type XmlElement } from '../../../platform/xml.ts';
-import { Unreachable } from '../storage.ts';
-import { exchange, regionIn } from './exchange.ts';
+} from '../cloud-request.ts';
+import { digest, signOss, signS3 } from '../signing.ts';
+import { UsageError } from '../../platform/errors.ts';
+import { parseXml, type XmlElement } from '../../platform/xml.ts';
+import { Unreachable } from '../unreachable.ts';
+import { exchange, regionIn } from '../exchange.ts';
 
 export type ObjectAccount = AccountOf<'s3' | 'oss'>;
 
@@ -77,7 +77,7 @@ export async function callObjects(
   const message = [`${call.method} ${what} was answered with ${words}`, ADVICE.get(code)]
     .filter(Boolean)
     .join('. ');
-  throw asksForPatience(answer.status) || PASSING.has(code)
+  throw isRetryableStatus(answer.status) || PASSING.has(code)
     ? new Unreachable(message)
     : new ObjectRefusal(message, code);
 }

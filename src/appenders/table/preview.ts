@@ -43,7 +43,7 @@ export type Simulation = {
   readonly warnings: string[];
 };
 
-const MEANS = { disk: systemDisk, clock: systemClock };
+const ENVIRONMENT = { disk: systemDisk, clock: systemClock };
 
 /** `chosen` are the sample's output fields, and `all` the same records with every field. */
 export async function simulate(
@@ -51,7 +51,7 @@ export async function simulate(
   setting: ConfigContext,
   { chosen, all }: Record<'chosen' | 'all', readonly ColumnBlock[]>,
 ): Promise<Simulation> {
-  const table = await usingCatalog(openCatalog(options, setting, MEANS), (catalog) =>
+  const table = await usingCatalog(openCatalog(options, setting, ENVIRONMENT), (catalog) =>
     findUsableTable(catalog, options),
   );
   const schema = table ? grown(table.schema, chosen, options) : definitionFor(chosen, options);
@@ -101,7 +101,7 @@ function grown(
 }
 
 export function listTables(options: TableAppenderOptions, setting: ConfigContext): Promise<string[]> {
-  return usingCatalog(openCatalog(options, setting, MEANS), (catalog) =>
+  return usingCatalog(openCatalog(options, setting, ENVIRONMENT), (catalog) =>
     catalog.listTables(options.database),
   );
 }

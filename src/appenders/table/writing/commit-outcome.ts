@@ -3,15 +3,15 @@ import type { Table } from '../catalog.ts';
 import { Manifests } from '../paimon/manifests.ts';
 import { parseMetadata, type Snapshot } from '../paimon/metadata.ts';
 import { filesBeside } from '../storage.ts';
-import type { Attempt } from './ledger.ts';
+import type { Attempt } from './table-state.ts';
 
 /** `open` is not committed, but can still be; `void` cannot, as its files are gone. */
-type Verdict = 'won' | 'open' | 'void' | 'unknown';
+type Outcome = 'won' | 'open' | 'void' | 'unknown';
 
 export const snapshotOf = (attempt: Attempt): Snapshot =>
   parseMetadata(Buffer.from(attempt.snapshot), 'The saved commit') as Snapshot;
 
-export async function judge(table: Table, attempt: Attempt): Promise<Verdict> {
+export async function outcomeOf(table: Table, attempt: Attempt): Promise<Outcome> {
   const { id, deltaManifestList } = snapshotOf(attempt);
   const latest = await table.latestSnapshot();
   const isTaken = latest !== undefined && latest.id >= id;
@@ -20,13 +20,13 @@ export async function judge(table: Table, attempt: Attempt): Promise<Verdict> {
   // With its base gone, ours may stand in the place of an expired snapshot, which the later ones were built on.
   if (isOurs && (latest?.id === id || (await table.snapshot(id - 1)))) return 'won';
   // Files that the oldest snapshot does not mention were never committed, or else expiry has deleted them.
-  const witnesses = !isTaken
+  const evidence = !isTaken
     ? []
     : winner && !isOurs
       ? [latest]
       : [latest, await oldestAfter(table, id, latest)];
-  for (const witness of witnesses) {
-    const paths = await new Manifests(table).pathsIn(witness);
+  for (const later of evidence) {
+    const paths = await new Manifests(table).pathsIn(later);
     if (attempt.files.some(({ path }) => paths.has(path))) return 'won';
   }
   if (isOurs) await table.storage.delete(`snapshot/snapshot-${id}`);

@@ -1,13 +1,13 @@
 import type { Dispatcher } from 'undici';
-import { type Answer, type CloudRequest, send } from '../../../remote/cloud-request.ts';
-import { Unreachable } from '../storage.ts';
+import { type Answer, type CloudRequest, send } from './cloud-request.ts';
+import { Unreachable } from './unreachable.ts';
 
 /** Only metadata is ever read, and a large manifest is some tens of megabytes. */
-const MOST_ANSWER_BYTES = 256 * 1024 * 1024;
+const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
 
 export async function exchange(client: Dispatcher, origin: string, request: CloudRequest): Promise<Answer> {
   try {
-    return await send(client, origin, request, MOST_ANSWER_BYTES);
+    return await send(client, origin, request, MAX_ANSWER_BYTES);
   } catch (cause) {
     throw new Unreachable(`No answer from ${origin}`, { cause });
   }
