@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import type { FailedRecord } from '../pipeline/appender.ts';
+import type { FailedRecord } from '../pipeline/failures.ts';
 import { serve } from '../platform/rpc.ts';
 import { checkConfig } from '../service/check.ts';
 import { previewDraft } from '../service/draft-preview.ts';

@@ -1,5 +1,6 @@
 import type { Range, Records } from './batch.ts';
 import type { ComponentContext, Definition, Details } from './component.ts';
+import type { RefusedRecords, StoredRecord } from './failures.ts';
 import type { Progress } from './progress.ts';
 import type { Encoding, Rendered } from './rendering.ts';
 
@@ -25,6 +26,7 @@ export interface AppenderContext extends ComponentContext {
   readonly once: boolean;
   /** `start` for the first opening in this process; `reopen` after a reload or a failure. */
   readonly occasion: 'start' | 'reopen';
+  readonly refused: RefusedRecords;
   /** Reads and renders a batch again, or gives undefined if its source no longer has it. */
   readonly rebuild: (provenance: Provenance) => Promise<Delivery | undefined>;
   /** Must have finished, having begun after a batch was appended, before that batch's position is saved. */
@@ -63,17 +65,6 @@ export interface Appender {
   retryFailures?(ids: readonly string[] | undefined): Promise<number>;
 }
 
-/** A record that an appender could not deliver, and kept. */
-export interface FailedRecord {
-  readonly id: string;
-  /** When it last failed, in ISO 8601. */
-  readonly time: string;
-  readonly reason: string;
-  readonly message: string;
-  /** A record that is not is tried again unasked. */
-  readonly isPermanent: boolean;
-}
-
 /** An appender as configured. */
 export interface AppenderDefinition extends Definition {
   readonly encoding: Encoding;
@@ -88,6 +79,8 @@ export interface AppenderDefinition extends Definition {
   readonly savedProgress: (stateDir: string) => Progress;
   /** For `status`, whether it is running or not. It must be quick. */
   readonly details?: (stateDir: string) => Details;
-  /** The latest of its failed records, read without changing anything. */
-  readonly failures?: (stateDir: string, most: number) => FailedRecord[];
+  /** Present if it uses `context.refused`. Makes of records that it stored there what its flow and layout once did. */
+  readonly renderRefused?: (stored: readonly StoredRecord[], records: Records) => Rendered;
+  /** Present if it keeps its failed records itself, and offers them again in `retryFailures`. */
+  readonly errorFolders?: (stateDir: string) => { readonly temporary: string; readonly permanent: string };
 }

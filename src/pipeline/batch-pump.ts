@@ -7,7 +7,6 @@ import type { ComponentContext } from './component.ts';
 import type { SupervisedSource } from './supervised-source.ts';
 import type { Throughput } from './figures.ts';
 import type { AsyncRenderer } from './rendering.ts';
-import { account } from '../delivery/set-aside.ts';
 import type { Reader } from './source.ts';
 
 /** One appender's reader of one source. */
@@ -68,10 +67,7 @@ export class BatchPump {
         const [job] = jobs;
         if (!job) return count;
         const deliveries = await Promise.all(job.deliveries);
-        for (const delivery of deliveries) {
-          this.#resize(delivery);
-          account(delivery.rendered, delivery.records.origin, this.#context);
-        }
+        for (const delivery of deliveries) this.#resize(delivery);
         const appended = appender.append(...deliveries);
         appended.catch(() => {});
         // Other lanes get their turn here, and the appender gets its write under way.

@@ -17,3 +17,10 @@ export interface Throughput {
   bytesWritten: number;
   records: number;
 }
+
+/** How the latest request to retry failed records is going. Those that neither wait nor failed again are settled. */
+export interface RetryOutcome {
+  readonly offered: number;
+  readonly waiting: number;
+  readonly failedAgain: number;
+}

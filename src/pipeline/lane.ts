@@ -28,7 +28,7 @@ export interface LaneSetting {
   readonly feeds: readonly SupervisedSource[];
   readonly renderer: AsyncRenderer;
   readonly schedule: RunSchedule | undefined;
-  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone'>;
+  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone' | 'refused'>;
   readonly once: boolean;
 }
 
@@ -162,7 +162,6 @@ export class Lane {
 
   /** Offers failed records again. Returns how many that is. */
   async retryFailures(ids: readonly string[] | undefined): Promise<number> {
-    if (!this.#setting.definition.failures) return 0;
     return (await this.#working().retryFailures?.(ids)) ?? 0;
   }
 

@@ -61,9 +61,10 @@ export class Engine {
     const { feeds, lanes } = this.#pipeline;
     return {
       sources: sources.map((source, index) => sourceStatus(source, health, feeds[index]!.source.details?.())),
-      appenders: appenders.map((appender, index) =>
-        appenderStatus(appender, health, lanes[index]!.lag(), lanes[index]!.totals),
-      ),
+      appenders: appenders.map((appender, index) => ({
+        ...appenderStatus(appender, health, lanes[index]!.lag(), lanes[index]!.totals),
+        lastRetry: this.#builder.failureStores.get(appender.id)?.lastRetry(),
+      })),
     };
   }
 

@@ -1,27 +1,31 @@
 import type { Config } from '../config/schema.ts';
-import type { FailedRecord } from '../pipeline/appender.ts';
-import { readSetAside } from '../delivery/set-aside.ts';
+import { failureFoldersOf, pageOf } from '../delivery/failures/listing.ts';
+import type { FailedRecord } from '../pipeline/failures.ts';
 import { appendersNamed, inspectTopology } from './inspect.ts';
 
 export interface Failures {
   readonly appender: string;
   readonly stateDir: string;
-  /** Those that the appender could not deliver. `replay` offers them again. */
+  /** Those that the appender could not deliver. */
   readonly failed: readonly FailedRecord[];
-  /** Those that a step of its flow failed on. They are kept as text, and are not masked. */
+  /** Those that a step of its flow failed on. Neither they nor their reasons are masked. */
   readonly setAside: readonly FailedRecord[];
+  /** How long the two lists are in full. */
+  readonly totals: { readonly failed: number; readonly setAside: number };
 }
 
-/** The latest failed records of the appenders that a target names, whether the service is running or not. */
+/** A page of failed records, newest first, for each appender that a target names. The service need not be running. */
 export async function failuresOf(
   config: Config,
   target: string | undefined,
-  most: number,
+  limit: number,
+  offset = 0,
 ): Promise<Failures[]> {
-  return appendersNamed(await inspectTopology(config), target).map(({ name, stateDir, definition }) => ({
-    appender: name,
-    stateDir,
-    failed: definition.failures?.(stateDir, most) ?? [],
-    setAside: readSetAside(stateDir, most),
-  }));
+  return appendersNamed(await inspectTopology(config), target).map(({ name, stateDir, definition }) => {
+    const { setAside: setAsideFolder, ...failedFolders } = failureFoldersOf(definition, stateDir);
+    const failed = pageOf(failedFolders, limit, offset);
+    const setAside = pageOf({ setAside: setAsideFolder }, limit, offset);
+    const totals = { failed: failed.total, setAside: setAside.total };
+    return { appender: name, stateDir, failed: failed.records, setAside: setAside.records, totals };
+  });
 }

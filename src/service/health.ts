@@ -31,7 +31,7 @@ const FREQUENT = new Set<EventName>([
   'sender-refused',
 ]);
 /** While one of these parts is in trouble, an appender takes no records: it has failed, hangs, or has no room. */
-const HALTING = ['appender', 'destination', 'folders', 'room'];
+const HALTING = ['appender', 'destination', 'folders', 'failed-records', 'room'];
 const FREQUENT_INTERVAL_MS = 10_000;
 const SAVE_INTERVAL_MS = 5000;
 const FILE_NAME = 'health.json';

@@ -37,4 +37,11 @@ const api = {
 
 export type HelperApi = typeof api;
 
+// What a `module` step throws later, from a timer or a promise, can quote a record that is not yet masked. The thread
+// still ends, but its error keeps only the place.
+process.once('uncaughtException', (error: unknown) => {
+  const stack = error instanceof Error ? error.stack?.slice(String(error).length) : undefined;
+  throw new Error(`An error was left uncaught${/ at .*/.exec(stack ?? '')?.[0] ?? ''}`);
+});
+
 serve(parentPort!, api);

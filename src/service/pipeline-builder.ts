@@ -1,4 +1,6 @@
 import type { Config, ForwarderOptions } from '../config/schema.ts';
+import { withFailureStore } from '../delivery/failures/lane-setup.ts';
+import { FailureStore } from '../delivery/failures/store.ts';
 import { expandFlow } from '../flows/expand.ts';
 import type { Notifier } from '../notifications/notifier.ts';
 import type { ComponentContext } from '../pipeline/component.ts';
@@ -38,6 +40,8 @@ function runScheduleOf(
 /** Makes a configuration's pipeline, and owns what its components are lent: health, helper threads and notifiers. */
 export class PipelineBuilder {
   readonly health: Health;
+  /** By the appender's id. */
+  readonly failureStores = new Map<string, FailureStore>();
   /** By all appenders, since it was made. */
   rolls = 0;
   readonly #config: Config;
@@ -103,7 +107,10 @@ export class PipelineBuilder {
     const { flows, timeZone, baseDir } = this.#config;
     const { once } = this.#environment;
     const steps = expandFlow(options.flow, flows);
-    return new Lane({
+    const context = await this.#notifyingContextOf(appender);
+    const store = new FailureStore(definition, options, context);
+    this.failureStores.set(appender.id, store);
+    const setting = {
       definition,
       once,
       feeds: feeds.filter(({ context }) => forwarder.sources.includes(context.name)),
@@ -115,11 +122,9 @@ export class PipelineBuilder {
         baseDir,
       }),
       schedule: once ? undefined : runScheduleOf(forwarder, timeZone),
-      context: {
-        ...(await this.#notifyingContextOf(appender)),
-        timeZone,
-      },
-    });
+      context: { ...context, timeZone, refused: store },
+    };
+    return new Lane(withFailureStore(setting, store));
   }
 
   #contextOf(

@@ -1,5 +1,5 @@
 // The shape of `status --json`, which is a contract with its readers.
-import type { Details, Lag, Throughput } from '../pipeline/figures.ts';
+import type { Details, Lag, RetryOutcome, Throughput } from '../pipeline/figures.ts';
 import type { EventName } from '../platform/events.ts';
 import type { Force, RunRecord, Totals } from '../sync/report.ts';
 
@@ -48,6 +48,8 @@ export interface AppenderStatus extends ComponentStatus {
   readonly lag: readonly FileLag[];
   /** Only from a running service. */
   readonly totals?: Throughput | undefined;
+  /** Only from a running service, once it has been asked to retry failed records. */
+  readonly lastRetry?: RetryOutcome | undefined;
 }
 
 export interface Status {

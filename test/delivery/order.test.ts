@@ -3,7 +3,7 @@ import { PermanentError, TemporaryError } from '../../src/index.ts';
 import { Signal } from '../../src/platform/async.ts';
 import { systemClock } from '../../src/platform/clock.ts';
 import { systemDisk } from '../../src/storage/disk.ts';
-import { inspectTopology } from '../../src/service/inspect.ts';
+import { failuresOf } from '../../src/service/failures.ts';
 import { numbers, setUp } from '../changelog/support.ts';
 import { parsed, runOnce, startEngine } from '../support/engine.ts';
 import { Device } from '../support/fragile-disk.ts';
@@ -68,8 +68,7 @@ test('a retry can fail for good, and is then offered only on request', async () 
   failing.set('1', PermanentError);
   await until(() => expect(countsOf(run)).toEqual([0, 2]));
   failing.clear();
-  const [{ definition, stateDir }] = (await inspectTopology(await parsed(space, config))).appenders;
-  const failures = definition.failures(stateDir, 10);
+  const [{ failed: failures }] = await failuresOf(await parsed(space, config), undefined, 10);
   expect(failures).toMatchObject([{ reason: 'not 2', isPermanent: true }, { reason: 'not 1' }]);
   await replay(run, [failures[0].id]);
   await until(() => expect([taken, countsOf(run)]).toEqual([['2'], [0, 1]]));

@@ -74,8 +74,8 @@ test('a line that would hang a regex is set aside and reported, and the rest flo
   space.append('logs/app.log', 'aaa\n');
   await until(() => expect(space.output()).toBe('a\naa\naaa\n'));
 
-  const saved = space.names('.skidway').find((name) => name.endsWith('set-aside.jsonl'));
-  expect(JSON.parse(space.read(`.skidway/${saved}`))).toMatchObject({
+  const saved = space.names('.skidway').find((name) => name.includes('/set-aside/'));
+  expect(JSON.parse(space.read(`.skidway/${saved}`)).record).toMatchObject({
     message: hostile,
     origin: { file: 'app.log' },
   });

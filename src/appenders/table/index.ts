@@ -11,7 +11,7 @@ import { retentionOf } from './paimon/retention.ts';
 import { refuseUnsupported } from './paimon/support.ts';
 import { canGrow, columnChoiceOf, compareWithTable, definitionFor } from './rows/mapping.ts';
 import { sizingOf } from './sizing.ts';
-import { errorFilePath, latestFailures } from './writing/error-file.ts';
+import { errorFilePath } from './writing/error-file.ts';
 import { savedTableState } from './writing/table-state.ts';
 
 const MAX_GATHER_MS = 250;
@@ -62,7 +62,6 @@ export function defineTableAppender(
       }),
     savedProgress: (stateDir) => savedTableState(stateDir).progress,
     details: (stateDir) => ({ table: name, ...detailsOf(stateDir) }),
-    failures: latestFailures,
   };
 }
 

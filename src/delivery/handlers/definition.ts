@@ -1,35 +1,15 @@
 import { resolve, sep } from 'node:path';
 import { realPathOf } from '../../storage/disk.ts';
 import { UsageError } from '../../platform/errors.ts';
-import type { AppenderContext, AppenderDefinition, FailedRecord } from '../../pipeline/appender.ts';
+import type { AppenderContext, AppenderDefinition } from '../../pipeline/appender.ts';
 import { AtLeastOnce, savedProgress } from '../at-least-once.ts';
+import { listFailureFiles } from '../failures/folder.ts';
 import { HandlerSink } from './handler-sink.ts';
 import type { RecordHandler } from './dispatcher.ts';
-import { type Folders, foldersOf, KINDS, listFailures, readFailure } from './failure-files.ts';
+import { errorFolderPaths, KINDS } from './error-folders.ts';
 import type { HandlerOptions } from './options.ts';
 
-function latestFailures(folders: Folders, most: number): FailedRecord[] {
-  const files = KINDS.flatMap((kind) => listFailures(folders, kind)).sort((a, b) =>
-    a.name < b.name ? 1 : -1,
-  );
-  return files.slice(0, most).flatMap((file) => {
-    try {
-      const { pending, time, reason } = readFailure(folders, file)!;
-      return {
-        id: pending.id,
-        time,
-        reason,
-        message: pending.record.message,
-        isPermanent: file.kind === 'permanent',
-      };
-    } catch {
-      // It was delivered a moment ago, or is damaged, which the appender reports.
-      return [];
-    }
-  });
-}
-
-/** All that two kinds of handler have in common. */
+/** What the `exec` and `module` appenders have in common. */
 export function defineHandlerAppender(
   options: HandlerOptions,
   baseDir: string,
@@ -51,9 +31,11 @@ export function defineHandlerAppender(
       return Object.assign(new AtLeastOnce(sink, context), { retryFailures: sink.retryFailures.bind(sink) });
     },
     details(stateDir) {
-      const folders = foldersOf(options, baseDir, stateDir);
-      return Object.fromEntries(KINDS.map((kind) => [`${kind}Errors`, listFailures(folders, kind).length]));
+      const folders = errorFolderPaths(options, baseDir, stateDir);
+      return Object.fromEntries(
+        KINDS.map((kind) => [`${kind}Errors`, listFailureFiles(folders[kind]).length]),
+      );
     },
-    failures: (stateDir, most) => latestFailures(foldersOf(options, baseDir, stateDir), most),
+    errorFolders: (stateDir) => errorFolderPaths(options, baseDir, stateDir),
   };
 }

@@ -1,137 +1,128 @@
-import { join } from 'node:path';
-import { Serial } from '../../platform/async.ts';
-import {
-  holdingFile,
-  makeFolder,
-  O_CREAT,
-  O_TRUNC,
-  O_WRONLY,
-  syncPath,
-  unlessMissing,
-  writeFully,
-} from '../../storage/disk.ts';
+import { basename, join, resolve } from 'node:path';
+import { jsonOf } from '../../layout/flow-record.ts';
 import type { ComponentContext } from '../../pipeline/component.ts';
+import type { StoredRecord } from '../../pipeline/failures.ts';
+import { parseJson } from '../../platform/json-value.ts';
+import type { Fields } from '../../platform/record.ts';
+import { digestOf, encodeFailure, type FailureFile, nameOf, readLines } from '../failures/files.ts';
+import { FailureFolder } from '../failures/folder.ts';
 import type { FailureKind } from './errors.ts';
-import {
-  digestOf,
-  encodeFailure,
-  type FailureFile,
-  fileNamed,
-  type Folders,
-  KINDS,
-  listFailures,
-  nameFor,
-  readFailure,
-} from './failure-files.ts';
-import { type PendingRecord, unmodified } from './pending-records.ts';
+import type { HandlerOptions } from './options.ts';
+import { lineOf, type PendingRecord, recordOf } from './pending-records.ts';
 import { supersedes } from './versions.ts';
 
-/** A handler's two folders of failed records. The files are the truth: people may delete them, or move them across. */
-export class ErrorFolders {
-  readonly counts = { temporary: 0, permanent: 0 };
-  readonly paths: Folders;
-  readonly #context: ComponentContext;
-  readonly #byId = new Map<string, FailureFile>();
-  readonly #byItem = new Map<string, Set<FailureFile>>();
-  readonly #unsynced = new Set<string>();
-  readonly #syncs = new Serial(() => this.#sync());
-  /** Numbers that no write under way has in the name of its temporary file. A crash leaves few such files. */
-  readonly #spareNumbers: number[] = [];
-  #numbers = 0;
-  #stamp = 0;
+export const KINDS = ['temporary', 'permanent'] as const;
 
-  constructor(paths: Folders, context: ComponentContext) {
-    this.paths = paths;
+/** Inside a folder that it is given, each appender has a subfolder, whose name a rename leaves alone. */
+export function errorFolderPaths(
+  options: HandlerOptions,
+  baseDir: string,
+  stateDir: string,
+): Record<FailureKind, string> {
+  const pathOf = (kind: FailureKind): string => {
+    const given = options[`${kind}ErrorsFolder`];
+    return given === undefined
+      ? join(stateDir, `.${kind}-errors`)
+      : resolve(baseDir, given, basename(stateDir));
+  };
+  return { temporary: pathOf('temporary'), permanent: pathOf('permanent') };
+}
+
+/**
+ * A handler's two folders of failed records, with one file for each record, which a newer version of its item can
+ * replace. A record in both folders, as a crash can leave it, counts as a temporary failure.
+ */
+export class ErrorFolders {
+  readonly temporary: FailureFolder;
+  readonly permanent: FailureFolder;
+  readonly #context: ComponentContext;
+  /** The keys of each item's files. */
+  readonly #keysByItem = new Map<string, Set<string>>();
+  #stampMs = 0;
+
+  constructor(options: HandlerOptions, context: ComponentContext) {
+    const paths = errorFolderPaths(options, context.baseDir, context.stateDir);
+    this.temporary = new FailureFolder(paths.temporary, context.disk);
+    this.permanent = new FailureFolder(paths.permanent, context.disk);
     this.#context = context;
   }
 
-  /** A record in both folders, as a crash can leave it, counts as a temporary failure. */
   scan(): void {
-    const files = KINDS.flatMap((kind) => listFailures(this.paths, kind));
-    for (const file of this.#byId.values()) this.#forget(file);
-    for (const file of files) if (!this.#byId.has(file.idDigest)) this.#note(file);
+    for (const kind of KINDS) this[kind].scan();
+    this.#keysByItem.clear();
+    for (const file of this.files()) this.#noteItem(file);
   }
 
   /** Oldest first. */
   files(): FailureFile[] {
-    return [...this.#byId.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    const permanent = this.permanent.files().filter(({ key }) => !this.temporary.get(key));
+    return [...this.temporary.files(), ...permanent].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   fileOf(id: string): FailureFile | undefined {
-    return this.#byId.size === 0 ? undefined : this.#byId.get(digestOf(id));
+    return this.temporary.count + this.permanent.count === 0 ? undefined : this.#fileWith(digestOf(id));
+  }
+
+  /** Undefined if somebody has deleted the file. */
+  read(file: FailureFile): PendingRecord | undefined {
+    const path = this[this.temporary.get(file.key) ? 'temporary' : 'permanent'].pathOf(file);
+    const [line] = readLines(path);
+    if (!line) return undefined;
+    if (line.failure?.record.message === undefined)
+      throw new Error(`${path} is damaged, or from a later Skidway: repair it, or move it away`);
+    const { id, item, record } = line.failure;
+    const json = jsonOf(record as unknown as Fields);
+    const bytes = Buffer.from(json);
+    return { id, item, record: recordOf(id, json), bytes, start: 0, end: bytes.length };
   }
 
   /** The failures that this record makes obsolete. */
   supersededBy({ id, item, record }: PendingRecord): FailureFile[] {
-    if (item === undefined || this.#byItem.size === 0) return [];
-    return [...(this.#byItem.get(digestOf(item)) ?? [])].filter((file) => {
-      const kept = readFailure(this.paths, file)?.pending.record;
+    if (item === undefined || this.#keysByItem.size === 0) return [];
+    const files = [...(this.#keysByItem.get(digestOf(item)) ?? [])].flatMap(
+      (key) => this.#fileWith(key) ?? [],
+    );
+    return files.filter((file) => {
+      const kept = this.read(file)?.record;
       return !kept || (kept.id !== id && supersedes(record, kept));
     });
   }
 
-  /** The file is whole once it has its name. That name is durable after `sync`. */
+  /** Returns the path of the record's file, which is durable after `sync`. */
   async keep(pending: PendingRecord, kind: FailureKind, reason: string): Promise<string> {
-    const { disk, clock } = this.#context;
-    const folder = this.paths[kind];
-    this.#stamp = Math.max(this.#stamp + 1, Math.floor(clock.now()));
-    const before = this.fileOf(pending.id);
-    const name = before?.name ?? nameFor(unmodified(pending), this.#stamp);
-    const number = this.#spareNumbers.pop() ?? this.#numbers++;
-    const temporary = join(folder, `.incoming-${number}`);
-    makeFolder(disk, folder, 0o700);
-    await holdingFile(disk, disk.open(temporary, O_WRONLY | O_CREAT | O_TRUNC, 0o600), (fd) => {
-      writeFully(disk, fd, encodeFailure({ pending, reason, time: new Date(clock.now()).toISOString() }), 0);
-      return disk.sync(fd);
-    });
-    disk.rename(temporary, join(folder, name));
-    this.#spareNumbers.push(number);
-    this.#unsynced.add(folder);
-    if (before && before.kind !== kind) {
+    const { id, item } = pending;
+    const nowMs = Math.floor(this.#context.clock.now());
+    this.#stampMs = Math.max(this.#stampMs + 1, nowMs);
+    const record = parseJson(lineOf(pending), Infinity) as unknown as StoredRecord;
+    const ending = `${item === undefined ? 'none' : digestOf(item)}.json`;
+    const name = this.fileOf(id)?.name ?? nameOf(this.#stampMs, record.origin.file, digestOf(id), ending);
+    const file = await this[kind].save(name, [
+      encodeFailure({ time: new Date(nowMs).toISOString(), reason, id, item, record }),
+    ]);
+    this.#noteItem(file);
+    const other = this[kind === 'temporary' ? 'permanent' : 'temporary'];
+    if (other.get(file.key)) {
       await this.sync();
-      this.#unlink(before.kind, name);
+      other.remove(file);
     }
-    const file = fileNamed(kind, name)!;
-    this.#forget(file);
-    this.#note(file);
-    return join(folder, name);
+    return this[kind].pathOf(file);
   }
 
   remove(file: FailureFile): void {
-    for (const kind of KINDS) this.#unlink(kind, file.name);
-    this.#forget(file);
+    for (const kind of KINDS) this[kind].remove(file);
+    const keys = this.#keysByItem.get(file.item ?? '');
+    if (keys?.delete(file.key) && keys.size === 0) this.#keysByItem.delete(file.item!);
   }
 
-  sync(): Promise<void> {
-    return this.#syncs.run();
+  async sync(): Promise<void> {
+    for (const kind of KINDS) await this[kind].sync();
   }
 
-  async #sync(): Promise<void> {
-    for (const folder of Object.values(this.paths))
-      if (this.#unsynced.delete(folder)) await syncPath(this.#context.disk, folder);
+  #fileWith(key: string): FailureFile | undefined {
+    return this.temporary.get(key) ?? this.permanent.get(key);
   }
 
-  #unlink(kind: FailureKind, name: string): void {
-    unlessMissing(() => {
-      this.#context.disk.unlink(join(this.paths[kind], name));
-      this.#unsynced.add(this.paths[kind]);
-    });
-  }
-
-  #note(file: FailureFile): void {
-    const { idDigest, itemDigest, kind } = file;
-    this.#byId.set(idDigest, file);
-    this.counts[kind] += 1;
-    if (itemDigest !== digestOf(undefined))
-      this.#byItem.set(itemDigest, (this.#byItem.get(itemDigest) ?? new Set<FailureFile>()).add(file));
-  }
-
-  #forget({ idDigest, itemDigest }: FailureFile): void {
-    const file = this.#byId.get(idDigest);
-    if (!file) return;
-    this.#byId.delete(idDigest);
-    this.counts[file.kind] -= 1;
-    const ofItem = this.#byItem.get(itemDigest);
-    if (ofItem?.delete(file) && ofItem.size === 0) this.#byItem.delete(itemDigest);
+  #noteItem({ item, key }: FailureFile): void {
+    if (item !== undefined) this.#keysByItem.getOrInsertComputed(item, () => new Set()).add(key);
   }
 }

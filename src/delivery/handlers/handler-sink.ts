@@ -2,9 +2,9 @@ import { countLines } from '../../framing/kernel/index.ts';
 import { inParallel } from '../../platform/async.ts';
 import type { AppenderContext, Delivery } from '../../pipeline/appender.ts';
 import type { BatchProgress, Sink } from '../at-least-once.ts';
+import { limitReached } from '../failures/store.ts';
 import { type RecordHandler, Dispatcher } from './dispatcher.ts';
-import { ErrorFolders } from './error-folders.ts';
-import { foldersOf, KINDS } from './failure-files.ts';
+import { ErrorFolders, KINDS } from './error-folders.ts';
 import type { HandlerOptions } from './options.ts';
 import { pendingRecordsOf } from './pending-records.ts';
 import { RetryScheduler } from './retry-scheduler.ts';
@@ -33,7 +33,7 @@ export class HandlerSink implements Sink {
     this.#options = options;
     this.#context = context;
     this.#start = start;
-    this.#folders = new ErrorFolders(foldersOf(options, context.baseDir, context.stateDir), context);
+    this.#folders = new ErrorFolders(options, context);
     this.#retries = new RetryScheduler(options, this.#folders, context);
   }
 
@@ -114,9 +114,8 @@ export class HandlerSink implements Sink {
   /** A handler that fails everything must not turn a whole source into files. False means that it takes no more in this run. */
   async #hasRoom(): Promise<boolean> {
     const { stopping, once, reportHealth, name } = this.#context;
-    const { counts, paths } = this.#folders;
     const fullKind = (): (typeof KINDS)[number] | undefined =>
-      KINDS.find((kind) => counts[kind] >= this.#options.maxFailedRecords);
+      KINDS.find((kind) => limitReached([this.#folders[kind]], this.#options));
     if (once && fullKind()) await this.#retries.idle();
     for (let kind; !stopping.aborted && (kind = fullKind()); await this.#retries.progressed.wait()) {
       this.#retries.throwIfBroken();
@@ -126,7 +125,9 @@ export class HandlerSink implements Sink {
           : 'fix the program or plug-in';
       reportHealth(
         'folders',
-        new Error(`New records wait, since ${paths[kind]} is full: ${advice}, or raise maxFailedRecords`),
+        new Error(
+          `New records wait, since ${this.#folders[kind].path} is full: ${advice}, or raise ${limitReached([this.#folders[kind]], this.#options)}`,
+        ),
       );
       if (once) return false;
     }

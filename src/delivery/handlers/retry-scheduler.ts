@@ -1,9 +1,9 @@
 import { inParallel, Signal } from '../../platform/async.ts';
 import type { AppenderContext } from '../../pipeline/appender.ts';
 import { BackgroundLoop } from '../../platform/background-loop.ts';
+import { digestOf } from '../failures/files.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { ErrorFolders } from './error-folders.ts';
-import { digestOf, type FailureFile, readFailure } from './failure-files.ts';
 import type { HandlerOptions } from './options.ts';
 
 /** Offers temporary failures again at a start and at every interval, and any failure on request. */
@@ -49,8 +49,8 @@ export class RetryScheduler {
   request(ids: readonly string[] | undefined): number {
     this.#folders.scan();
     const wanted = ids && new Set(ids.map(digestOf));
-    const files = this.#folders.files().filter(({ idDigest }) => wanted?.has(idDigest) ?? true);
-    for (const { idDigest } of files) this.#requested.add(idDigest);
+    const files = this.#folders.files().filter(({ key }) => wanted?.has(key) ?? true);
+    for (const { key } of files) this.#requested.add(key);
     this.#loop.wake();
     return files.length;
   }
@@ -72,20 +72,23 @@ export class RetryScheduler {
 
   async #round(dispatcher: Dispatcher, isDue: boolean): Promise<void> {
     this.#folders.scan();
-    const isWanted = ({ kind, idDigest }: FailureFile): boolean =>
-      this.#requested.has(idDigest) || (isDue && kind === 'temporary');
-    const files = this.#folders.files().filter(isWanted);
-    let damage: unknown;
+    const requested = new Set(this.#requested);
     this.#requested.clear();
+    const files = this.#folders
+      .files()
+      .filter(({ key }) => requested.has(key) || (isDue && this.#folders.temporary.get(key)));
+    let damage: unknown;
     await inParallel(files, this.#options.agentExecutors, async (file) => {
       if (this.#loop.isOver) return;
       let pending;
       try {
-        pending = readFailure(this.#folders.paths, file)?.pending;
+        pending = this.#folders.read(file);
       } catch (error) {
         damage = error;
       }
       if (pending) await dispatcher.retry(pending);
+      const isKept = pending === undefined || this.#folders.fileOf(pending.id);
+      if (requested.has(file.key)) this.#context.refused.noteRetried(isKept ? 'failed' : 'delivered');
       this.progressed.notify();
     });
     this.#context.reportHealth('retry', damage);

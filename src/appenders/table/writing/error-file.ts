@@ -4,18 +4,14 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ByteSink } from '../../../framing/kernel/byte-sink.ts';
-import { jsonOf } from '../../../layout/flow-record.ts';
-import type { AppenderContext, FailedRecord } from '../../../pipeline/appender.ts';
+import type { AppenderContext } from '../../../pipeline/appender.ts';
 import {
   holdingFile,
   O_CREAT,
-  O_RDONLY,
   O_TRUNC,
   O_WRONLY,
-  readAt,
   statOf,
   syncPath,
-  systemDisk,
   usingFile,
   writeFully,
 } from '../../../storage/disk.ts';
@@ -34,7 +30,6 @@ export interface ErrorRow {
 }
 
 const PIECE_BYTES = 256 * 1024;
-const TAIL_BYTES = 4 * 1024 * 1024;
 
 export const errorFilePath = (stateDir: string): string => join(stateDir, 'errors.jsonl');
 
@@ -42,25 +37,6 @@ export const errorFilePath = (stateDir: string): string => join(stateDir, 'error
 function parseRow(line: string): ErrorRow | undefined {
   const row = parseJson(line.replace(/^\ufeff/, ''), MAX_DEPTH + 2) as Partial<ErrorRow> | null | undefined;
   return typeof row?.id === 'number' && typeof row.record === 'object' ? (row as ErrorRow) : undefined;
-}
-
-export function latestFailures(stateDir: string, most: number): FailedRecord[] {
-  const path = errorFilePath(stateDir);
-  const size = statOf(path)?.size ?? 0;
-  if (size === 0) return [];
-  const tail = usingFile(systemDisk, systemDisk.open(path, O_RDONLY), (fd) =>
-    readAt(systemDisk, fd, Math.max(size - TAIL_BYTES, 0), Math.min(size, TAIL_BYTES)),
-  );
-  const rows = tail.toString().trimEnd().split('\n').reverse().slice(0, most);
-  return rows
-    .flatMap((line) => parseRow(line) ?? [])
-    .map(({ id, time, reason, record }) => ({
-      id: String(id),
-      time,
-      reason,
-      message: jsonOf(record),
-      isPermanent: true,
-    }));
 }
 
 function matcherOf({ upTo, ids }: Retried): (row: ErrorRow | undefined) => row is ErrorRow {

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { FailedRecord } from '../../../pipeline/appender.ts';
+import type { FailedRecord } from '../../../pipeline/failures.ts';
 import type { Failures as Found } from '../../../service/failures.ts';
 import { useAnswer } from '../lib/answers.ts';
 import { get, post } from '../lib/api.ts';
@@ -29,7 +29,7 @@ const COLUMNS: Column<FailedRecord>[] = [
 const counted = (records: readonly FailedRecord[]): string =>
   records.length >= LIMIT ? `The latest ${LIMIT} records` : plural(records.length, 'record');
 
-function SetAside({ appender, stateDir, setAside }: Omit<Found, 'failed'>): JSX.Element {
+function SetAside({ appender, stateDir, setAside }: Omit<Found, 'failed' | 'totals'>): JSX.Element {
   return (
     <>
       <Notice tone="info">
