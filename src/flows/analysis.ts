@@ -1,10 +1,10 @@
 // What can be known of a flow without running it.
 import { ORIGIN_NAMES, type Names } from '../layout/flow-record.ts';
-import { groupsOf, userRegex } from '../layout/user-regex.ts';
+import { groupsOf, userRegex } from '../regex/user-regex.ts';
 import { expansionOf, type FlowProblem, type Flows } from './expand.ts';
 import type { Step } from './options.ts';
 import { COMBINED_NAMES, SYSLOG_NAMES } from './parsers/fixed-names.ts';
-import { expandGrok } from './parsers/grok-patterns.ts';
+import { grokFormat } from './parsers/grok.ts';
 import type { ParseOptions } from './parsers/options.ts';
 import { namesIn } from './where/expression.ts';
 
@@ -78,7 +78,7 @@ function namesParsedBy(options: ParseOptions): Names {
     case 'regex':
       return groupsOf(userRegex(options.pattern)).names;
     case 'grok':
-      return expandGrok(options.pattern, options.definitions).captures.map(({ name }) => name);
+      return grokFormat(options.pattern, options.definitions).captures.map(({ name }) => name);
     case 'csv':
       return options.columns;
     case 'syslog':

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { ORIGIN_NAMES } from '../layout/flow-record.ts';
 import { patternOption } from '../layout/options.ts';
-import { userRegex } from '../layout/user-regex.ts';
+import { userRegex } from '../regex/user-regex.ts';
 import { checkedBy, choice, listOf, parsedBy } from '../platform/options.ts';
 import { timeZoneNamed } from '../platform/time-zone.ts';
-import { compileDateParser } from './date-parser.ts';
+import { compileDateParser } from './dates/date-parser.ts';
+import { dateWords } from './dates/date-words.ts';
 import { parseOptions } from './parsers/options.ts';
 import { parseCondition } from './where/options.ts';
 
@@ -33,15 +34,25 @@ const conditionOptions = z
     when: ({ issues }) => issues.length === 0,
   });
 
-const timestampOptions = z.strictObject({
-  field: name.default('timestamp').describe('The field that holds the time.'),
-  pattern: checkedBy((pattern) => compileDateParser(pattern, timeZoneNamed('UTC')))
-    .optional()
-    .describe('A Java date pattern, or a named format of `%d`. Default: ISO 8601 or an epoch number.'),
-  zone: checkedBy(timeZoneNamed)
-    .optional()
-    .describe('The zone of times that have no offset. Default: `timeZone`.'),
-});
+const timestampOptions = z
+  .strictObject({
+    field: name.default('timestamp').describe('The field that holds the time.'),
+    pattern: checkedBy((pattern) => compileDateParser(pattern, timeZoneNamed('UTC')))
+      .optional()
+      .describe('A Java date pattern, or a named format of `%d`. Default: ISO 8601 or an epoch number.'),
+    zone: checkedBy(timeZoneNamed)
+      .optional()
+      .describe('The zone of times that have no offset. Default: `timeZone`.'),
+    locale: checkedBy(dateWords)
+      .optional()
+      .describe(
+        'The language of month and day names in `pattern`, such as `de` or `pt-BR`. English is always read.',
+      ),
+  })
+  .refine(({ locale, pattern }) => locale === undefined || pattern !== undefined, {
+    path: ['locale'],
+    error: 'a locale needs a pattern with names in it, such as d MMM yyyy HH:mm:ss',
+  });
 
 const setOptions = z
   .record(

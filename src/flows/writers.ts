@@ -42,15 +42,19 @@ function slotWriterOf(name: string, zone: TimeZone): Writer | undefined {
         record.given |= GIVEN.thread;
       };
     case 'timestamp':
-      return (record, value) => {
-        const epochMs = readInstant(value, zone);
-        if (epochMs !== undefined) setTime(record, epochMs, value as FlowRecord['writtenTime']);
-        // A time that cannot be read stays a field, for a `timestamp` step to find.
-        else if (value !== null) record.fields['timestamp'] = value;
-      };
+      return timeWriter((value) => readInstant(value, zone));
     default:
       return undefined;
   }
+}
+
+/** A time that cannot be read stays a field, for a `timestamp` step to find. */
+export function timeWriter(read: (value: FieldValue, nowMs: number) => number | undefined): Writer {
+  return (record, value) => {
+    const epochMs = read(value, record.timestamp);
+    if (epochMs !== undefined) setTime(record, epochMs, value as FlowRecord['writtenTime']);
+    else if (value !== null) record.fields['timestamp'] = value;
+  };
 }
 
 export function setTime(record: FlowRecord, epochMs: number, written?: FlowRecord['writtenTime']): void {

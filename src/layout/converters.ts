@@ -6,7 +6,7 @@ import { compileDateFormat } from './date-format.ts';
 import { allOf, readerOf, textOf, type FlowRecord, type Names } from './flow-record.ts';
 import { escaper } from './escapes.ts';
 import { unrolled } from './unrolled.ts';
-import { replacementFor, userRegex } from './user-regex.ts';
+import { replacementFor, userRegex } from '../regex/user-regex.ts';
 
 /** Something that prints a record, or a part of one. */
 export interface Printer {

@@ -1,6 +1,6 @@
 import type { TimeZone } from '../platform/time-zone.ts';
 import { DATE_LETTERS, DATE_UNITS, type DateField, type DateUnit } from './date-letters.ts';
-import { dateTokens, escapeRegex } from './date-pattern.ts';
+import { dateTokens } from './date-pattern.ts';
 
 export type { DateUnit };
 
@@ -23,7 +23,7 @@ export function compileDateFormat(pattern: string, zone: TimeZone): DateFormat {
   if (epochFormat) return epochFormat;
   const fields = dateTokens(pattern, Object.keys(DATE_LETTERS).join('')).map((token): DateField =>
     typeof token === 'string'
-      ? { matcher: escapeRegex(token), print: () => token }
+      ? { matcher: RegExp.escape(token), print: () => token }
       : DATE_LETTERS[token.letter]!(token.count, zone),
   );
   return {

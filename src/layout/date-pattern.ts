@@ -55,7 +55,3 @@ function adviceFor(pattern: string, letter: string, letters: string): string {
   if (meant !== undefined) return `did you mean the named format ${meant}?`;
   return `put text in single quotes ('${letter}'), or use one of ${letters.split('').join(' ')}`;
 }
-
-export function escapeRegex(text: string): string {
-  return text.replaceAll(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`);
-}

@@ -22,14 +22,20 @@ export function timeZoneNamed(name: string | undefined): TimeZone {
 
 /**
  * The instant at which clocks in `zone` show `wallMs` (a date and time, counted as if it were UTC). A time that
- * occurs twice gives the earlier instant; one that was skipped gives the first instant after the gap.
+ * occurs twice gives the earlier instant; one that was skipped is moved on by the length of the gap, as in Java.
  */
 export function instantOf(wallMs: number, zone: TimeZone): number {
   const before = zone.offsetMsAt(wallMs - DAY_MS);
   if (zone.offsetMsAt(wallMs - before) === before) return wallMs - before;
   const after = zone.offsetMsAt(wallMs + DAY_MS);
-  if (zone.offsetMsAt(wallMs - after) === after) return wallMs - after;
-  return changeBetween(wallMs - after, wallMs - before, (ms) => zone.offsetMsAt(ms));
+  return wallMs - (zone.offsetMsAt(wallMs - after) === after ? after : before);
+}
+
+/** Like `instantOf`, but a time that was skipped gives the instant at which the clocks jumped. */
+export function firstInstantFrom(wallMs: number, zone: TimeZone): number {
+  const instant = instantOf(wallMs, zone);
+  const gapMs = instant + zone.offsetMsAt(instant) - wallMs;
+  return gapMs === 0 ? instant : changeBetween(instant - gapMs, instant, (ms) => zone.offsetMsAt(ms));
 }
 
 /** Reads `+05:30`, `-0800` or `GMT+2` as milliseconds. */

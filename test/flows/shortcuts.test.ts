@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { decodeKeepingBytes, writeKeepingBytes } from '../../src/framing/raw-bytes.ts';
-import { capturingOnly, isLinear } from '../../src/flows/regex-syntax.ts';
+import { capturingOnly, isLinear } from '../../src/regex/syntax.ts';
 import { ByteSink } from '../../src/framing/kernel/byte-sink.ts';
 import { controlsIn, lineEnds, stripCarriageReturns } from '../../src/framing/kernel/index.ts';
 import { kernelBuffer } from '../../src/framing/kernel/instance.ts';
@@ -242,8 +242,8 @@ test('a regex that captures only what is wanted finds the same', async () => {
   const check = (first, second, bytes, wanted) => {
     const whole = new RegExp(`(?<one>${first})(?<two>(?<inner>${second})|)`);
     const text = decodeKeepingBytes(bytes);
-    const { regex: narrow, numbers } = capturingOnly(whole, new Set(wanted));
-    expect(wanted.map((name) => narrow.exec(text)?.[numbers.get(name)!])).toEqual(
+    const { regex: narrow, groups } = capturingOnly(whole, new Set(wanted));
+    expect(wanted.map((name) => narrow.exec(text)?.[groups.indexOf(name) + 1])).toEqual(
       wanted.map((name) => whole.exec(text)?.groups?.[name]),
     );
   };

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { compileDateFormat } from '../../src/layout/date-format.ts';
-import { instantOf, timeZoneNamed } from '../../src/platform/time-zone.ts';
+import { firstInstantFrom, timeZoneNamed } from '../../src/platform/time-zone.ts';
 
 const utc = timeZoneNamed('UTC');
 const HOUR = 3_600_000;
@@ -56,7 +56,7 @@ describe('time zones', () => {
     ['2024-03-31T02:30Z', '2024-03-31T01:00Z'],
     ['2024-03-31T03:00Z', '2024-03-31T01:00Z'],
   ])('clocks in Berlin first reach %s at %s', ([wall, instant]) => {
-    expect(instantOf(Date.parse(wall), timeZoneNamed('Europe/Berlin'))).toBe(Date.parse(instant));
+    expect(firstInstantFrom(Date.parse(wall), timeZoneNamed('Europe/Berlin'))).toBe(Date.parse(instant));
   });
 });
 

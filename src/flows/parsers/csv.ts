@@ -1,4 +1,3 @@
-import { escapeRegex } from '../../layout/date-pattern.ts';
 import type { StageContext } from '../stage.ts';
 import { wantedWriterOf, writingAll } from '../writers.ts';
 import type { ParseOptions } from './options.ts';
@@ -18,7 +17,10 @@ export function csvParser(options: Extract<ParseOptions, { format: 'csv' }>, con
   const hasEveryName = (cells: readonly string[]): boolean =>
     header.every((name) => name === '' || cells.some((cell) => nameOf(cell) === name));
   const firstName = header.find((name) => name !== '') ?? '';
-  const mayBeHeader = new RegExp(Array.from(firstName, escapeRegex).join('[\\s_-]*'), 'i');
+  const mayBeHeader = new RegExp(
+    Array.from(firstName, (letter) => RegExp.escape(letter)).join('[\\s_-]*'),
+    'i',
+  );
   return (text, record) => {
     const cells = cellsOf(text, delimiter, columns.length);
     if (cells?.length !== columns.length) return false;

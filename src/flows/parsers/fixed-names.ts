@@ -11,12 +11,16 @@ export const SYSLOG_NAMES = [
   'app',
   'pid',
   'msgid',
+  'sequence',
   'data',
 ] as const;
 
 export const COMBINED_NAMES = [
   'timestamp',
+  'vhost',
+  'port',
   'client',
+  'proxies',
   'ident',
   'user',
   'request',

@@ -1,13 +1,14 @@
+// The names of Logstash's core, httpd, java and syslog patterns, with the field names of its legacy set.
 import { MONTHS, WEEKDAYS } from '../../layout/date-pattern.ts';
-import { groupsOf, userRegex } from '../../layout/user-regex.ts';
 
 const raw = String.raw;
 const shortOrLong = (names: readonly string[]): string =>
-  raw`\b(?:${names.map((name) => `${name}|${name.slice(0, 3)}`).join('|')})\b`;
+  raw`\b(?i:${names.map((name) => `${name}|${name.slice(0, 3)}`).join('|')})\b`;
 const LEVELS =
-  'trace debug info information notice warn warning err error severe crit critical alert emerg emergency fatal panic';
+  'info error warn debug trace fatal warning information notice err severe crit critical alert emerg emergency panic ' +
+  'verbose fine finer finest config inf wrn dbg trc vrb ftl dbug trce erro eror fail';
 
-const PATTERNS: Readonly<Record<string, string>> = {
+export const GROK_PATTERNS: Readonly<Record<string, string>> = {
   DATA: '.*?',
   GREEDYDATA: '.*',
   SPACE: raw`\s*`,
@@ -19,18 +20,25 @@ const PATTERNS: Readonly<Record<string, string>> = {
   NUMBER: raw`(?<![\d.])[-+]?(?:\d+(?:\.\d+)?|\.\d+)`,
   BASE10NUM: '%{NUMBER}',
   BASE16NUM: raw`[-+]?(?:0[xX])?[\da-fA-F]+`,
-  QUOTEDSTRING: raw`"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'`,
+  BASE16FLOAT: raw`(?<![\w.])[-+]?(?:0[xX])?(?:[\da-fA-F]+(?:\.[\da-fA-F]+)?|\.[\da-fA-F]+)\b`,
+  QUOTEDSTRING: ['"', "'", '`']
+    .map((quote) => raw`${quote}[^${quote}\\]*(?:\\.[^${quote}\\]*)*${quote}`)
+    .join('|'),
   QS: '%{QUOTEDSTRING}',
+  URN: raw`urn:[a-zA-Z\d][a-zA-Z\d-]{0,31}:[^\s"<>\\^{|}[\]]+`,
   UUID: raw`[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}`,
   LOGLEVEL: raw`\b(?:${LEVELS.split(' ')
     .map((word) => `${word.toUpperCase()}|[${word[0]}${word[0]?.toUpperCase()}]${word.slice(1)}`)
     .join('|')})\b`,
-  JAVACLASS: raw`[a-zA-Z_$][\w$]*(?:\.[a-zA-Z_$][\w$]*)*`,
 
   USERNAME: raw`[\w.-]+`,
   USER: '%{USERNAME}',
-  EMAILADDRESS: raw`[\w.%+-]+@%{HOSTNAME}`,
-  MAC: raw`[\da-fA-F]{2}(?:[:-][\da-fA-F]{2}){5}|[\da-fA-F]{4}(?:\.[\da-fA-F]{4}){2}`,
+  EMAILLOCALPART: raw`[\w.%+=-]+`,
+  EMAILADDRESS: '%{EMAILLOCALPART}@%{HOSTNAME}',
+  COMMONMAC: raw`[\da-fA-F]{2}(?::[\da-fA-F]{2}){5}`,
+  WINDOWSMAC: raw`[\da-fA-F]{2}(?:-[\da-fA-F]{2}){5}`,
+  CISCOMAC: raw`[\da-fA-F]{4}(?:\.[\da-fA-F]{4}){2}`,
+  MAC: '%{COMMONMAC}|%{WINDOWSMAC}|%{CISCOMAC}',
   IPV4: raw`(?<!\d)(?:(?:25[0-5]|2[0-4]\d|[01]?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|[01]?\d?\d)(?!\d)`,
   IPV6: raw`(?:(?:[\da-fA-F]{1,4}:){7}[\da-fA-F]{1,4}|(?:[\da-fA-F]{1,4}(?::[\da-fA-F]{1,4}){0,6})?::(?:(?:[\da-fA-F]{1,4}:){0,6}(?:%{IPV4}|[\da-fA-F]{1,4}))?)(?:%\w+)?`,
   IP: '%{IPV4}|%{IPV6}',
@@ -41,83 +49,119 @@ const PATTERNS: Readonly<Record<string, string>> = {
   UNIXPATH: raw`/[^\s"'<>|]*`,
   WINPATH: raw`(?:[a-zA-Z]:|\\)\\[^"*?<>|\n]*`,
   PATH: '%{UNIXPATH}|%{WINPATH}',
+  TTY: raw`/dev/(?:pts/|tty[a-zA-Z]*)\d+`,
   URIPROTO: raw`[a-zA-Z][a-zA-Z\d+.-]*`,
   URIHOST: raw`(?:\[%{IPV6}\]|%{IPORHOST})(?::\d+)?`,
   URIPATH: raw`/[^\s"?#]*`,
-  URIPARAM: raw`\?[^\s"]*`,
+  URIQUERY: raw`[^\s"]*`,
+  URIPARAM: raw`\?%{URIQUERY}`,
   URIPATHPARAM: '%{URIPATH}%{URIPARAM}?',
   URI: raw`%{URIPROTO}://(?:[^\s/@]+@)?%{URIHOST}?%{URIPATH}?%{URIPARAM}?`,
 
   YEAR: raw`\d{4}|\d\d`,
-  MONTH: shortOrLong(MONTHS),
+  MONTH: shortOrLong([
+    ...MONTHS,
+    'Sept',
+    'Januar',
+    'Februar',
+    'März',
+    'Mai',
+    'Juni',
+    'Juli',
+    'Oktober',
+    'Dezember',
+  ]),
   MONTHNUM: '1[0-2]|0?[1-9]',
+  MONTHNUM2: '1[0-2]|0[1-9]',
   MONTHDAY: raw`3[01]|[12]\d|0?[1-9]`,
   DAY: shortOrLong(WEEKDAYS),
   HOUR: raw`2[0-3]|[01]?\d`,
   MINUTE: raw`[0-5]\d`,
-  SECOND: raw`(?:60|[0-5]?\d)(?:[.,]\d+)?`,
+  SECOND: raw`(?:60|[0-5]?\d)(?:[.,:]\d+)?`,
   TIME: raw`%{HOUR}:%{MINUTE}(?::%{SECOND})?(?!\d)`,
   TZ: '[A-Z]{3,4}',
   ISO8601_TIMEZONE: raw`Z|[-+]\d\d(?::?\d\d)?`,
+  ISO8601_SECOND: '%{SECOND}',
+  TIMESTAMP_CN: raw`\d{4}-\d\d-\d\d %{TIME}`,
   TIMESTAMP_ISO8601: raw`\d{4}-\d\d-\d\d[T ]%{TIME}%{ISO8601_TIMEZONE}?`,
   DATE_US: '%{MONTHNUM}[-/]%{MONTHDAY}[-/]%{YEAR}',
   DATE_EU: '%{MONTHDAY}[-/.]%{MONTHNUM}[-/.]%{YEAR}',
   DATE: '%{DATE_US}|%{DATE_EU}',
   DATESTAMP: '%{DATE}[ -]%{TIME}',
+  DATESTAMP_RFC822: '%{DAY} %{MONTH} +%{MONTHDAY} %{YEAR} %{TIME} %{TZ}',
+  DATESTAMP_RFC2822: '%{DAY}, +%{MONTHDAY} %{MONTH} %{YEAR} %{TIME} (?:%{ISO8601_TIMEZONE}|%{TZ})',
+  DATESTAMP_OTHER: '%{DAY} %{MONTH} +%{MONTHDAY} %{TIME} %{TZ} %{YEAR}',
+  DATESTAMP_EVENTLOG: raw`\d{14}(?:\.\d+)?`,
   HTTPDATE: raw`%{MONTHDAY}/%{MONTH}/\d{4}:%{TIME} [-+]\d{4}`,
   SYSLOGTIMESTAMP: '%{MONTH} +%{MONTHDAY} %{TIME}',
 
   PROG: raw`[^\s\[\]:]+`,
   SYSLOGHOST: '%{IPORHOST}',
   SYSLOGPROG: raw`%{PROG:program}(?:\[%{POSINT:pid}\])?`,
-  SYSLOGBASE: '%{SYSLOGTIMESTAMP:timestamp} %{SYSLOGHOST:logsource} %{SYSLOGPROG}:',
-  COMMONAPACHELOG: raw`%{IPORHOST:clientip} %{NOTSPACE:ident} %{NOTSPACE:auth} \[%{HTTPDATE:timestamp}\] "(?:%{WORD:verb} %{NOTSPACE:request}(?: HTTP/%{NUMBER:httpversion})?|%{DATA:rawrequest})" %{INT:response} (?:%{INT:bytes}|-)`,
-  COMBINEDAPACHELOG: '%{COMMONAPACHELOG} %{QS:referrer} %{QS:agent}',
+  SYSLOGFACILITY: raw`<%{NONNEGINT:facility}\.%{NONNEGINT:priority}>`,
+  SYSLOGBASE: '%{SYSLOGTIMESTAMP:timestamp} (?:%{SYSLOGFACILITY} )?%{SYSLOGHOST:logsource} %{SYSLOGPROG}:',
+  SYSLOGBASE2: [
+    '(?:%{TIMESTAMP_ISO8601:timestamp8601}|%{SYSLOGTIMESTAMP:timestamp})',
+    '(?: %{SYSLOGFACILITY})? %{SYSLOGHOST:logsource}(?: %{SYSLOGPROG}:)?',
+  ].join(''),
+  SYSLOGLINE: '%{SYSLOGBASE2} ?%{GREEDYDATA:message}',
+  SYSLOGPAMSESSION: [
+    raw`%{SYSLOGBASE} (?=%{GREEDYDATA:message})%{WORD:pam_module}\(%{DATA:pam_caller}\): session %{WORD:pam_session_state}`,
+    raw` for user %{USERNAME:username}(?:\(uid=\d+\))?(?: by %{GREEDYDATA:pam_by})?`,
+  ].join(''),
+  CRON_ACTION: '[A-Z]+(?: [A-Z]+)*',
+  CRONLOG: raw`%{SYSLOGBASE} \(%{USER:user}\) %{CRON_ACTION:action} \(%{GREEDYDATA:message}\)`,
+  SYSLOG5424PRINTASCII: raw`[\x21-\x7e]+`,
+  SYSLOG5424PRI: '<%{NONNEGINT:syslog5424_pri}>',
+  SYSLOG5424SD: raw`(?:\[[^\]"]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^\]"]*)*\])+`,
+  SYSLOG5424BASE: [
+    '%{SYSLOG5424PRI}%{NONNEGINT:syslog5424_ver} +(?:-|%{TIMESTAMP_ISO8601:syslog5424_ts})',
+    ...['host', 'app', 'proc', 'msgid'].map((name) => raw` +(?:-(?!\S)|%{NOTSPACE:syslog5424_${name}})`),
+    raw`(?: +(?:-(?!\S)|%{SYSLOG5424SD:syslog5424_sd}))?`,
+  ].join(''),
+  SYSLOG5424LINE: '%{SYSLOG5424BASE}(?: +%{GREEDYDATA:syslog5424_msg})?',
+
+  HTTPDUSER: '%{NOTSPACE}',
+  HTTPD_COMMONLOG: [
+    raw`%{IPORHOST:clientip} %{HTTPDUSER:ident} %{HTTPDUSER:auth} \[%{HTTPDATE:timestamp}\]`,
+    ' "(?:%{WORD:verb} %{NOTSPACE:request}(?: HTTP/%{NUMBER:httpversion})?|%{DATA:rawrequest})"',
+    ' (?:%{INT:response}|-) (?:%{INT:bytes}|-)',
+  ].join(''),
+  HTTPD_COMBINEDLOG: '%{HTTPD_COMMONLOG} %{QS:referrer} %{QS:agent}',
+  COMMONAPACHELOG: '%{HTTPD_COMMONLOG}',
+  COMBINEDAPACHELOG: '%{HTTPD_COMBINEDLOG}',
+  HTTPDERROR_DATE: raw`%{DAY} %{MONTH} +%{MONTHDAY} %{TIME} \d{4}`,
+  HTTPD20_ERRORLOG: [
+    raw`\[%{HTTPDERROR_DATE:timestamp}\] \[%{WORD:loglevel}\]`,
+    raw`(?: \[client %{IPORHOST:clientip}\])? %{GREEDYDATA:message}`,
+  ].join(''),
+  HTTPD24_ERRORLOG: [
+    raw`\[%{HTTPDERROR_DATE:timestamp}\] \[%{WORD:module}?:%{WORD:loglevel}\] \[pid %{INT:pid}(?::tid %{INT:tid})?\]`,
+    raw`(?: \(%{INT:proxy_errorcode}\)%{DATA:proxy_message}:)?`,
+    raw`(?: \[client %{IPORHOST:clientip}:%{INT:clientport}\])?(?: %{HTTPD_ERRORCODE:errorcode}:)? %{GREEDYDATA:message}`,
+  ].join(''),
+  HTTPD_ERRORCODE: raw`AH\d+`,
+  HTTPD_ERRORLOG: '%{HTTPD24_ERRORLOG}|%{HTTPD20_ERRORLOG}',
+
+  JAVACLASS: raw`[a-zA-Z_$][\w$]*(?:\.[a-zA-Z_$][\w$]*)*`,
+  JAVAFILE: raw`[\w$. -]+`,
+  JAVAMETHOD: raw`[a-zA-Z_$][\w$]*|<init>|<clinit>`,
+  // Since Java 9, a class loader and a module may stand before the class.
+  JAVASTACKTRACEPART: raw`\s*at (?:[\w.@-]*/){0,2}%{JAVACLASS:class}\.%{JAVAMETHOD:method}\(%{JAVAFILE:file}(?::%{INT:line})?\)`,
+  JAVATHREAD: raw`[A-Z][A-Z]-Processor\d+`,
+  JAVALOGMESSAGE: '.*',
+  CATALINA7_DATESTAMP: raw`%{MONTH} %{MONTHDAY}, \d{4} %{TIME}\s[AP]M`,
+  CATALINA8_DATESTAMP: raw`%{MONTHDAY}-%{MONTH}-\d{4} %{TIME}`,
+  CATALINA_DATESTAMP: '%{CATALINA7_DATESTAMP}|%{CATALINA8_DATESTAMP}',
+  CATALINA7_LOG: '%{CATALINA7_DATESTAMP:timestamp} %{JAVACLASS:class} %{JAVALOGMESSAGE:logmessage}',
+  CATALINA8_LOG: [
+    raw`%{CATALINA8_DATESTAMP:timestamp} %{LOGLEVEL:level} \[%{DATA:thread}\]`,
+    raw` %{JAVACLASS:class}\.%{JAVAMETHOD:method} %{JAVALOGMESSAGE:logmessage}`,
+  ].join(''),
+  CATALINALOG: '%{CATALINA7_LOG}|%{CATALINA8_LOG}',
+  TOMCAT_DATESTAMP: raw`\d{4}-\d\d-\d\d %{TIME} %{ISO8601_TIMEZONE}`,
+  TOMCATLOG: [
+    raw`%{TOMCAT_DATESTAMP:timestamp} \| %{LOGLEVEL:level} *\| %{JAVACLASS:class} - %{JAVALOGMESSAGE:logmessage}`,
+    '%{CATALINALOG}',
+  ].join('|'),
 };
-
-const MAX_SOURCE_LENGTH = 100_000;
-
-export interface Grok {
-  readonly regex: RegExp;
-  readonly captures: readonly {
-    readonly group: string;
-    readonly name: string;
-    readonly type?: 'int' | 'float';
-  }[];
-}
-
-/** Turns each `%{PATTERN:name:type}` into a group. Field names need not be valid group names, so groups get numbers. */
-export function expandGrok(pattern: string, definitions: Readonly<Record<string, string>>): Grok {
-  const known = new Map(Object.entries({ ...PATTERNS, ...definitions }));
-  const generated = new Map<string, Grok['captures'][number]>();
-
-  const expand = (text: string, trail: readonly string[]): string => {
-    const source = text.replaceAll(/%\{([^}]*)\}/g, (_, reference: string) => {
-      const [id = '', name, type] = reference.split(':').map((part) => part.trim());
-      const definition = known.get(id);
-      if (definition === undefined)
-        throw new Error(`there is no grok pattern ${id}: ${adviceFor(id, [...known.keys()])}`);
-      if (trail.includes(id)) throw new Error(`the grok pattern ${id} is defined by itself`);
-      if (type !== undefined && type !== 'int' && type !== 'float')
-        throw new Error(`"${type}" is not a type: write int or float`);
-      if (!name) return `(?:${expand(definition, [...trail, id])})`;
-      const group = `$${generated.size}`;
-      generated.set(group, { group, name, type });
-      return `(?<${group}>${expand(definition, [...trail, id])})`;
-    });
-    if (source.length > MAX_SOURCE_LENGTH)
-      throw new Error(`the pattern grows to over ${MAX_SOURCE_LENGTH} characters`);
-    return source;
-  };
-
-  const regex = userRegex(expand(pattern, []), 's');
-  return {
-    regex,
-    captures: groupsOf(regex).names.map((group) => generated.get(group) ?? { group, name: group }),
-  };
-}
-
-function adviceFor(id: string, known: readonly string[]): string {
-  const near = known.filter((name) => name.startsWith(id.slice(0, 3).toUpperCase()));
-  return near.length > 0 ? `did you mean ${near.join(' or ')}?` : 'add it under definitions';
-}

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { groupsOf, userRegex } from '../../layout/user-regex.ts';
+import { groupsOf, userRegex } from '../../regex/user-regex.ts';
 import { describeError } from '../../platform/errors.ts';
 import { checkedBy, choice, listOf } from '../../platform/options.ts';
-import { expandGrok } from './grok-patterns.ts';
+import { grokFormat } from './grok.ts';
 
 const common = {
   from: z
@@ -40,7 +40,7 @@ const formats = z.discriminatedUnion('format', [
     })
     .superRefine(({ pattern, definitions }, context) => {
       try {
-        if (expandGrok(pattern, definitions).captures.length > 0) return;
+        if (grokFormat(pattern, definitions).captures.length > 0) return;
         throw new Error('the pattern names no field, so it would set nothing: write one as %{WORD:name}');
       } catch (error) {
         context.addIssue({ code: 'custom', path: ['pattern'], message: describeError(error) });

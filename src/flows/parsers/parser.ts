@@ -1,7 +1,7 @@
 import { TEXT_SLOTS, type FlowRecord } from '../../layout/flow-record.ts';
 import type { Fields, FieldValue } from '../../platform/record.ts';
 import type { StageContext } from '../stage.ts';
-import { keysFor, wantedWriterOf, writerOf, type Writer } from '../writers.ts';
+import { keysFor, writerOf } from '../writers.ts';
 
 /** Fills the record from the text. If it cannot, it leaves the record as it was. `skip` is text that is no record. */
 export type Parser = (text: string, record: FlowRecord) => boolean | 'skip';
@@ -26,15 +26,4 @@ export function addMember(members: Fields, name: string, value: FieldValue): voi
   const earlier = members[name];
   if (Array.isArray(earlier)) earlier.push(value);
   else members[name] = earlier === undefined ? value : [earlier, value];
-}
-
-/** A writer for each name that something reads. `writers.name?.(record, value)` then skips even making the value. */
-export function fixedWriters<Name extends string>(
-  names: readonly Name[],
-  context: StageContext,
-): Record<Name, Writer | undefined> {
-  return Object.fromEntries(names.map((name) => [name, wantedWriterOf(name, context)])) as Record<
-    Name,
-    Writer | undefined
-  >;
 }

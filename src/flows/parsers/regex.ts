@@ -1,51 +1,55 @@
-import { groupsOf, userRegex } from '../../layout/user-regex.ts';
+// The parser of every format that one regex describes: `regex`, `grok`, `syslog` and `combined`.
+import { integerFrom } from '../../platform/json-value.ts';
 import type { FieldValue } from '../../platform/record.ts';
-import { capturingOnly, isLinear, withoutTail } from '../regex-syntax.ts';
-import type { Cutter } from '../spans/cutter.ts';
-import { regexCutter } from '../spans/regex-cutter.ts';
+import { capturingOnly, withoutTail } from '../../regex/syntax.ts';
+import { groupsOf, userRegex } from '../../regex/user-regex.ts';
+import type { DateParser } from '../dates/date-parser.ts';
 import type { StageContext } from '../stage.ts';
-import { wantedWriterOf, writingAll, type Writer } from '../writers.ts';
+import { keysFor, timeWriter, writerOf, writingAll, type Writer } from '../writers.ts';
 import type { Parser } from './parser.ts';
 
 export interface Capture {
-  /** The group's name in the regex. */
+  /** The group's name in the regex. Groups in different alternatives may share it. */
   readonly group: string;
-  /** The name that its text is stored under. */
+  /** The name that its value is stored under. */
   readonly name: string;
+  /** Whether its value is a whole number. Text that is no such number stays text. */
+  readonly isInteger?: boolean;
   readonly convert?: (text: string) => FieldValue;
+  /** For `timestamp`: reads a time that is neither ISO 8601 nor an epoch number. */
+  readonly readTime?: DateParser;
+}
+
+export interface RegexFormat {
+  readonly regex: RegExp;
+  readonly captures: readonly Capture[];
+}
+
+export function capturesNamed(...names: string[]): Capture[] {
+  return names.map((name) => ({ group: name, name }));
 }
 
 /** `.` matches line ends too, so that `(?<message>.*)` takes a whole stack trace. */
-export function regexParser(pattern: string, context: StageContext): Parser {
+export function regexFormat(pattern: string): RegexFormat {
   const regex = userRegex(pattern, 's');
-  return captureParser(
-    regex,
-    groupsOf(regex).names.map((name) => ({ group: name, name })),
-    context,
-  );
+  return { regex, captures: capturesNamed(...groupsOf(regex).names) };
 }
 
-export function isLinearPattern(pattern: string): boolean {
-  return isLinear(userRegex(pattern, 's'));
-}
-
-export function cutterOf(pattern: string): Cutter | undefined {
-  return regexCutter(userRegex(pattern, 's'));
-}
-
-export function captureParser(whole: RegExp, captures: readonly Capture[], context: StageContext): Parser {
-  const wanted = captures.flatMap(({ group, name, convert }) => {
-    const store = wantedWriterOf(name, context);
-    if (store === undefined) return [];
-    const write: Writer = convert ? (record, text) => store(record, convert(text as string)) : store;
-    return [{ group, write }];
-  });
+export function regexParser({ regex: whole, captures }: RegexFormat, context: StageContext): Parser {
+  const keys = keysFor(context.wanted);
+  const wanted = captures.filter(({ name }) => keys === 'all' || keys.has(name));
+  const writerOfGroup = (group: string | undefined): Writer | undefined => {
+    const writers = wanted
+      .filter((capture) => capture.group === group)
+      .map((each) => captureWriter(each, context));
+    return writers.length > 1
+      ? (record, text) => writers.forEach((write) => write(record, text))
+      : writers[0];
+  };
   const { head, tailGroup } = withoutTail(whole);
-  const writeTail = wanted.find(({ group }) => group === tailGroup)?.write;
-  const { regex, numbers } = capturingOnly(head, new Set(wanted.map(({ group }) => group)));
-  const writers = Array.from<Writer | undefined>({ length: groupsOf(regex).count + 1 });
-  for (const [name, number] of numbers) writers[number] = wanted.find(({ group }) => group === name)?.write;
-  const writeGroups = writingAll(writers);
+  const { regex, groups } = capturingOnly(head, new Set(wanted.map(({ group }) => group)));
+  const writeGroups = writingAll([undefined, ...groups.map(writerOfGroup)]);
+  const writeTail = writerOfGroup(tailGroup);
   return (text, record) => {
     const match = regex.exec(text);
     if (match === null) return false;
@@ -53,4 +57,17 @@ export function captureParser(whole: RegExp, captures: readonly Capture[], conte
     writeTail?.(record, text.slice(match.index + match[0].length));
     return true;
   };
+}
+
+function captureWriter({ name, isInteger, convert, readTime }: Capture, { zone }: StageContext): Writer {
+  const store = readTime
+    ? timeWriter((text, nowMs) => readTime(text as string, nowMs))
+    : writerOf(name, zone);
+  const valueOf = isInteger ? integerOrText : convert;
+  return valueOf ? (record, text) => store(record, valueOf(text as string)) : store;
+}
+
+function integerOrText(text: string): FieldValue {
+  const digits = /^([+-]?\d+)(?:\.\d*)?$/.exec(text)?.[1];
+  return digits === undefined ? text : integerFrom(digits);
 }

@@ -2,7 +2,7 @@
 // out, it is the match. So a regex with no choices but its repeats can be walked in one pass, and only a line on which
 // the walk fails needs the regex itself.
 import type { AST } from '@eslint-community/regexpp';
-import { isOneCharacter, syntaxOf } from '../regex-syntax.ts';
+import { isOneCharacter, syntaxOf } from '../../regex/syntax.ts';
 import type { Cutter } from './cutter.ts';
 import { words } from './kernel.ts';
 

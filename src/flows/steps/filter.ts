@@ -1,5 +1,5 @@
 import { allOf, type FlowRecord } from '../../layout/flow-record.ts';
-import { userRegex } from '../../layout/user-regex.ts';
+import { userRegex } from '../../regex/user-regex.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
 import type { Condition } from '../where/condition.ts';
@@ -21,7 +21,7 @@ export async function filterStage(
   if (matches !== undefined) {
     const regex = userRegex(matches);
     conditions.push({ test: (record) => regex.test(record.message), reads: ['message'], guarded: true });
-    const { isLinear, requiredTexts } = await import('../regex-syntax.ts');
+    const { isLinear, requiredTexts } = await import('../../regex/syntax.ts');
     required ??= requiredTexts(regex);
     linear = where === undefined && isLinear(regex);
   }

@@ -1,4 +1,4 @@
-import { userRegex } from '../../layout/user-regex.ts';
+import { userRegex } from '../../regex/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import type { OptionsOf } from '../options.ts';
 import { MASKERS, SECRET_NAME, type Masker } from '../sensitive.ts';

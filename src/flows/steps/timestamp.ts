@@ -1,6 +1,6 @@
 import { readerOf, textOf, type Reader } from '../../layout/flow-record.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
-import { compileDateParser } from '../date-parser.ts';
+import { compileDateParser } from '../dates/date-parser.ts';
 import { readInstant } from '../../platform/instant.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';
@@ -11,7 +11,8 @@ const writtenTime: Reader = (record) => record.fields['timestamp'] ?? record.wri
 export function timestampStage(options: OptionsOf<'timestamp'>, context: StageContext): Stage {
   const zone = options.zone === undefined ? context.zone : timeZoneNamed(options.zone);
   const read = options.field === 'timestamp' ? writtenTime : readerOf(options.field);
-  const parse = options.pattern === undefined ? undefined : compileDateParser(options.pattern, zone);
+  const parse =
+    options.pattern === undefined ? undefined : compileDateParser(options.pattern, zone, options.locale);
   return {
     apply(record) {
       const value = read(record);

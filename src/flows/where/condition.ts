@@ -1,5 +1,5 @@
 import { newRecord, readerOf, textOf, type FlowRecord, type Names } from '../../layout/flow-record.ts';
-import { userRegex } from '../../layout/user-regex.ts';
+import { userRegex } from '../../regex/user-regex.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
 import { readInstant } from '../../platform/instant.ts';

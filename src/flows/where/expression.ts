@@ -1,6 +1,6 @@
 /** A parsed CEL expression, as plain data, so that only the main thread needs the parser. */
 export type Expression =
-  | { readonly kind: 'value'; readonly value: string | number | boolean | null }
+  | { readonly kind: 'value'; readonly value: string | number | boolean | null; readonly isDouble?: true }
   /** A slot or field of the record, as `%X{name}` reads it. */
   | { readonly kind: 'name'; readonly name: string }
   | { readonly kind: 'fields' }
@@ -36,6 +36,14 @@ export const ARITIES = {
   matches: 2,
   split: 2,
 } as const;
+
+export const value = (constant: string | number | boolean | null): Expression => ({
+  kind: 'value',
+  value: constant,
+});
+export const call = (name: string, ...args: Expression[]): Expression => ({ kind: 'call', name, args });
+export const constantText = (part: Expression | undefined): string | undefined =>
+  part?.kind === 'value' && typeof part.value === 'string' ? part.value : undefined;
 
 /** The expression and everything inside it. */
 export function partsOf(expression: Expression): Expression[] {

@@ -1,5 +1,6 @@
 // CEL's operators and functions, bent to suit logs: text that spells a number is one, and nothing is ever an error.
 import { textOf } from '../../layout/flow-record.ts';
+import { rankOfLevel } from '../../platform/levels.ts';
 import type { Fields, FieldValue } from '../../platform/record.ts';
 import { readDuration } from './duration.ts';
 
@@ -41,6 +42,22 @@ function order(left: Value, right: Value): number {
   return left < right ? -1 : Number(left > right);
 }
 
+/** Like `order`, by severity. Two numbers compare as numbers, and a level that is not known only equals itself. */
+function levelOrder(left: Value, right: Value): Value {
+  if (left === undefined || right === undefined) return undefined;
+  if (left === right) return 0;
+  if (typeof left === 'number' || typeof right === 'number') {
+    const byNumber = order(left, right);
+    if (!Number.isNaN(byNumber)) return byNumber;
+  }
+  return (rankOfLevel(textOf(left)) ?? NaN) - (rankOfLevel(textOf(right)) ?? NaN);
+}
+
+function isWhole(value: Value): boolean {
+  const number = numberOf(value);
+  return typeof number === 'bigint' || Number.isInteger(number);
+}
+
 function itemOf(owner: Value, key: Value): Value {
   if (!isCollection(owner) || key === undefined) return undefined;
   const name = textOf(key);
@@ -51,20 +68,25 @@ function arithmetic(
   operate: (a: number, b: number) => number,
   exact?: (a: bigint, b: bigint) => bigint,
 ): (left: Value, right: Value) => Value {
-  const whole = (value: number | bigint): boolean => typeof value === 'bigint' || Number.isInteger(value);
   return (left, right) => {
     const [a, b] = [numberOf(left), numberOf(right)];
     if (a === undefined || b === undefined) return undefined;
     const result = operate(Number(a), Number(b));
     if (!Number.isFinite(result)) return undefined;
     const large = typeof a === 'bigint' || typeof b === 'bigint';
-    return exact && large && whole(a) && whole(b) ? exact(BigInt(a), BigInt(b)) : result;
+    return exact && large && isWhole(a) && isWhole(b) ? exact(BigInt(a), BigInt(b)) : result;
   };
 }
 
 const sum = arithmetic(
   (a, b) => a + b,
   (a, b) => a + b,
+);
+
+const quotient = arithmetic((a, b) => a / b);
+const truncatedQuotient = arithmetic(
+  (a, b) => Math.trunc(a / b),
+  (a, b) => a / b,
 );
 
 function onText(operate: (text: string, other: string) => Value): (value: Value, other: Value) => Value {
@@ -107,7 +129,11 @@ export const FUNCTIONS: Readonly<Record<string, (first: Value, second: Value) =>
     (a, b) => a % b,
     (a, b) => a % b,
   ),
-  '/': arithmetic((a, b) => a / b),
+  '/': quotient,
+  wholeQuotient: (left, right) =>
+    (isWhole(left) && isWhole(right) ? truncatedQuotient : quotient)(left, right),
+  isWhole: (value) => (Array.isArray(value) ? value.every(isWhole) : isWhole(value)),
+  levelOrder,
   '-_': (value) => FUNCTIONS['-']?.(0, value),
   has: (value) => value !== undefined,
   size: (value) =>

@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import type * as Cel from '@marcbachmann/cel-js';
-import { userRegex } from '../../layout/user-regex.ts';
+import { userRegex } from '../../regex/user-regex.ts';
 import { describeError } from '../../platform/errors.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
 import { readInstant } from '../../platform/instant.ts';
 import { readDuration } from './duration.ts';
-import { ARITIES, MACROS, type Expression } from './expression.ts';
+import { COMPARISONS, comparison } from './comparisons.ts';
+import { ARITIES, call, constantText, MACROS, value, type Expression } from './expression.ts';
 
-const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='];
 const NOT_CONDITIONS = [
   '+',
   '-',
@@ -55,14 +55,6 @@ function adviceFor(source: string): string {
   return 'write one such as level == "ERROR" && status >= 500';
 }
 
-const value = (constant: string | number | boolean | null): Expression => ({
-  kind: 'value',
-  value: constant,
-});
-const call = (name: string, ...args: Expression[]): Expression => ({ kind: 'call', name, args });
-const constantText = (part: Expression | undefined): string | undefined =>
-  part?.kind === 'value' && typeof part.value === 'string' ? part.value : undefined;
-
 function translate(node: Cel.ASTNode, variables: readonly string[]): Expression {
   const inner = (child: Cel.ASTNode): Expression => translate(child, variables);
   switch (node.op) {
@@ -107,6 +99,7 @@ function translate(node: Cel.ASTNode, variables: readonly string[]): Expression 
 function literal(constant: unknown): Expression {
   if (constant instanceof Uint8Array)
     throw new Error('records hold text, not bytes: remove the b before the quote');
+  if (typeof constant === 'number') return { kind: 'value', value: constant, isDouble: true };
   const plain = (constant?.valueOf() ?? null) as string | number | bigint | boolean | null;
   if (typeof plain !== 'bigint') return value(plain);
   return Number.isSafeInteger(Number(plain)) ? value(Number(plain)) : call('int', value(String(plain)));
@@ -124,10 +117,12 @@ function member(owner: Expression, key: Expression): Expression {
 function operation(name: string, args: Expression[]): Expression {
   const timed =
     COMPARISONS.includes(name) && args.some((arg) => arg.kind === 'name' && arg.name === 'timestamp');
-  return call(
-    name,
-    ...args.map((arg) => (timed && constantText(arg) !== undefined ? checkedCall('timestamp', [arg]) : arg)),
+  const operands = args.map((arg) =>
+    timed && constantText(arg) !== undefined ? checkedCall('timestamp', [arg]) : arg,
   );
+  return COMPARISONS.includes(name) || name === 'in'
+    ? comparison(name, operands[0]!, operands[1]!)
+    : call(name, ...operands);
 }
 
 function checkedCall(name: string, args: Expression[]): Expression {

@@ -2,7 +2,6 @@ import { type Dirent, readdirSync } from 'node:fs';
 import { join, normalize, resolve, sep } from 'node:path';
 import { compileDateFormat, type DateFormat, type DateUnit } from '../../../layout/date-format.ts';
 import { DATE_UNITS } from '../../../layout/date-letters.ts';
-import { escapeRegex } from '../../../layout/date-pattern.ts';
 import { type ConverterNode, parsePattern } from '../../../layout/pattern-parser.ts';
 import { codeOf } from '../../../platform/errors.ts';
 import { type TimeZone, timeZoneNamed } from '../../../platform/time-zone.ts';
@@ -149,7 +148,7 @@ export class FilePattern {
 }
 
 function matcherOf(part: Part, valueMatcher: string): string {
-  if (part.kind === 'text') return escapeRegex(part.text);
+  if (part.kind === 'text') return RegExp.escape(part.text);
   if (part.kind === 'date') return `(${part.format.matcher})`;
   if (part.kind === 'field') return `(${valueMatcher})`;
   return part.kind === 'index' ? String.raw`(\d{1,15})` : String.raw`(?:\.(\d{1,15}))?`;

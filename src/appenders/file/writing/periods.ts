@@ -1,5 +1,5 @@
 import type { DateUnit } from '../../../layout/date-format.ts';
-import { instantOf, type TimeZone } from '../../../platform/time-zone.ts';
+import { firstInstantFrom, type TimeZone } from '../../../platform/time-zone.ts';
 
 export interface Period {
   readonly startMs: number;
@@ -100,7 +100,10 @@ export class Periods implements PeriodRule {
     const wallEnd = this.#calendar.add(wallStart, this.#interval - skipped);
     // Short periods go by elapsed time, so that the hour that repeats when clocks go back gets files of its own.
     if (wallEnd - wallStart <= HOUR_MS) return { startMs: wallStart - offsetMs, endMs: wallEnd - offsetMs };
-    const endMs = instantOf(wallEnd, this.#zone);
-    return { startMs: instantOf(wallStart, this.#zone), endMs: endMs > timeMs ? endMs : wallEnd - offsetMs };
+    const endMs = firstInstantFrom(wallEnd, this.#zone);
+    return {
+      startMs: firstInstantFrom(wallStart, this.#zone),
+      endMs: endMs > timeMs ? endMs : wallEnd - offsetMs,
+    };
   }
 }

@@ -1,6 +1,5 @@
 // What a Delete action does to one appender's archives, found by trying its conditions on names that they can have.
 import { posix } from 'node:path';
-import { escapeRegex } from '../../../layout/date-pattern.ts';
 import { withDeadline } from '../../../platform/deadline.ts';
 import { parseSize } from '../../../platform/units.ts';
 import { withPlaceholders } from './lookups.ts';
@@ -44,7 +43,7 @@ function sourceOf(glob: string): string {
     if (part === '*' || part === '?') return part === '*' ? '[^/]*' : '[^/]';
     if (/^\[./s.test(part)) return `(?!/)${part.replaceAll(/[\\^]/g, '\\$&').replace('[!', '[^')}`;
     if (/^\{./s.test(part)) return `(?:${part.slice(1, -1).split(',').map(sourceOf).join('|')})`;
-    return escapeRegex(part.at(-1)!);
+    return RegExp.escape(part.at(-1)!);
   });
 }
 

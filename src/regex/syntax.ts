@@ -99,12 +99,12 @@ export function withoutTail(regex: RegExp): { head: RegExp; tailGroup: string | 
 
 /**
  * Rewrites a regex to capture only the named groups that are wanted, and those by number, since building the `groups`
- * object costs as much as the match. Returns each one's number.
+ * object costs as much as the match. `groups` has their names, from group 1.
  */
 export function capturingOnly(
   regex: RegExp,
   wanted: ReadonlySet<string>,
-): { regex: RegExp; numbers: Map<string, number> } {
+): { regex: RegExp; groups: (string | undefined)[] } {
   const groups: AST.CapturingGroup[] = [];
   let hasBackreference = false;
   visitRegExpAST(syntaxOf(regex), {
@@ -112,14 +112,12 @@ export function capturingOnly(
     onBackreferenceEnter: () => void (hasBackreference = true),
   });
   const kept = groups.filter(({ name }) => hasBackreference || (name !== null && wanted.has(name)));
-  const numbers = new Map(
-    kept.flatMap(({ name }, index) => (name === null ? [] : [[name, index + 1] as const])),
-  );
-  if (hasBackreference) return { regex, numbers };
+  const names = kept.map(({ name }) => name ?? undefined);
+  if (hasBackreference) return { regex, groups: names };
   let { source } = regex;
   for (const group of groups.toReversed()) {
     const body = group.alternatives[0]?.start ?? group.start;
     source = source.slice(0, group.start) + (kept.includes(group) ? '(' : '(?:') + source.slice(body);
   }
-  return { regex: new RegExp(source, regex.flags), numbers };
+  return { regex: new RegExp(source, regex.flags), groups: names };
 }

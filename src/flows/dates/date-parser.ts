@@ -1,6 +1,8 @@
-import { dateTokens, escapeRegex, MONTHS, WEEKDAYS, type DateToken } from '../layout/date-pattern.ts';
-import { instantOf, type TimeZone } from '../platform/time-zone.ts';
-import { offsetMsOf, startOfDate, timeOfDayMs, withinRange } from '../platform/instant.ts';
+import { dateTokens, type DateToken } from '../../layout/date-pattern.ts';
+import { instantOf, type TimeZone } from '../../platform/time-zone.ts';
+import { startOfDate, timeOfDayMs, withinRange } from '../../platform/instant.ts';
+import { type DateWords, dateWords } from './date-words.ts';
+import { offsetReader } from './zone-names.ts';
 
 /** `nowMs` supplies the year, or the whole date, that a pattern leaves out. */
 export type DateParser = (text: string, nowMs: number) => number | undefined;
@@ -30,41 +32,14 @@ const DAY_MS = 86_400_000;
 /** A time with no year may lie this far ahead before it is taken for last year's. */
 const MAX_AHEAD_MS = 31 * DAY_MS;
 
-/** Hours east of UTC. Abbreviations that mean several zones, such as CST and IST, are left out. */
-const ZONE_NAMES = new Map(
-  Object.entries({
-    Z: 0,
-    UTC: 0,
-    GMT: 0,
-    WET: 0,
-    WEST: 1,
-    CET: 1,
-    CEST: 2,
-    EET: 2,
-    EEST: 3,
-    MSK: 3,
-    JST: 9,
-    KST: 9,
-    AEST: 10,
-    AEDT: 11,
-    EST: -5,
-    EDT: -4,
-    MST: -7,
-    MDT: -6,
-    PST: -8,
-    PDT: -7,
-  }),
-);
-const MONTH_NUMBERS = new Map(MONTHS.map((name, index) => [name.slice(0, 3).toLowerCase(), index + 1]));
-
-const anyName = (names: readonly string[]): string =>
-  names.map((name) => `${name}|${name.slice(0, 3)}`).join('|');
-
 /** Reads the whole text, in any letter case and with any run of spaces for a space. */
-export function compileDateParser(pattern: string, zone: TimeZone): DateParser {
+export function compileDateParser(pattern: string, zone: TimeZone, locale?: string): DateParser {
   if (pattern === 'UNIX' || pattern === 'UNIX_MILLIS') return epochParser(pattern === 'UNIX' ? 1000 : 1);
   const tokens = dateTokens(pattern.trim(), 'GyuMLDdEaHkKhmsSnzZXx');
-  const pieces = tokens.map((token, index) => pieceOf(token, typeof tokens[index + 1] === 'object'));
+  const words = dateWords(locale);
+  const pieces = tokens.map((token, index) =>
+    pieceOf(token, typeof tokens[index + 1] === 'object', words, zone),
+  );
   const captures = pieces.filter((piece) => piece.part !== undefined);
   const has = (part: Part): boolean => captures.some((piece) => piece.part === part);
   if (captures.length === 0)
@@ -118,7 +93,7 @@ export function compileDateParser(pattern: string, zone: TimeZone): DateParser {
 }
 
 /** Neighbouring records often bear the same time. */
-function remembering(parse: DateParser): DateParser {
+export function remembering(parse: DateParser): DateParser {
   let last = { text: '', nowMs: NaN, epochMs: undefined as number | undefined };
   return (text, nowMs) => {
     if (text !== last.text || nowMs !== last.nowMs) last = { text, nowMs, epochMs: parse(text, nowMs) };
@@ -144,15 +119,21 @@ function latestDate(month: number, day: number, limitMs: number): number | undef
 }
 
 /** A number that another field follows directly has a fixed width. */
-function pieceOf(token: DateToken, abutting: boolean): Piece {
-  if (typeof token === 'string') return { source: escapeRegex(token).replaceAll(/ +/g, ' +') };
+function pieceOf(token: DateToken, abutting: boolean, words: DateWords, zone: TimeZone): Piece {
+  if (typeof token === 'string')
+    return {
+      source: token
+        .split(/\s+/)
+        .map((text) => RegExp.escape(text))
+        .join(String.raw`\s+`),
+    };
   const { letter, count } = token;
   const digits = (most: number): string => (abutting && count > 1 ? `\\d{${count}}` : `\\d{1,${most}}`);
   switch (letter) {
     case 'G':
       return { source: 'AD' };
     case 'E':
-      return { source: anyName(WEEKDAYS) };
+      return { source: words.weekdays.source };
     case 'y':
     case 'u':
       if (count !== 2) return { part: 'year', source: '\\d{4}' };
@@ -164,17 +145,13 @@ function pieceOf(token: DateToken, abutting: boolean): Piece {
     case 'M':
     case 'L':
       if (count < 3) return { part: 'month', source: digits(2) };
-      return {
-        part: 'month',
-        source: anyName(MONTHS),
-        read: (text) => MONTH_NUMBERS.get(text.slice(0, 3).toLowerCase()),
-      };
+      return { part: 'month', ...words.months };
     case 'D':
       return { part: 'dayOfYear', source: digits(3) };
     case 'd':
       return { part: 'day', source: digits(2) };
     case 'a':
-      return { part: 'halfDay', source: '[AP]M', read: (text) => Number(/^p/i.test(text)) };
+      return { part: 'halfDay', ...words.halfDays };
     case 'H':
     case 'h':
     case 'K':
@@ -191,14 +168,8 @@ function pieceOf(token: DateToken, abutting: boolean): Piece {
     default:
       return {
         part: 'offsetMs',
-        source: String.raw`(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,4}`,
-        read: readOffset,
+        source: String.raw`(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}`,
+        read: offsetReader(zone),
       };
   }
-}
-
-function readOffset(text: string): number | undefined {
-  if (text.charCodeAt(text.length - 1) <= 57) return offsetMsOf(text);
-  const hours = ZONE_NAMES.get(text.toUpperCase());
-  return hours === undefined ? undefined : hours * 3_600_000;
 }

@@ -1,5 +1,4 @@
 import { describeError } from '../platform/errors.ts';
-import { escapeRegex } from './date-pattern.ts';
 
 /** Other dialects' syntax, which JavaScript would silently take for plain letters. */
 const FOREIGN = new Map([
@@ -12,18 +11,25 @@ const FOREIGN = new Map([
   ['(?P<', '(?<'],
 ]);
 
-const TOKEN = /\\Q([^]*?)(?:\\E|$)|\\[^]|\[(?:\\[^]|\[:\w+:\]|[^\]\\])*\]|\(\?P</g;
+const TOKEN =
+  /\\Q([^]*?)(?:\\E|$)|\\[pPux]\{[^}]*\}|\\[pP][A-Z]|\\[^]|\[(?:\\[^]|\[:\w+:\]|[^\]\\])*\]|\(\?P</g;
+const ESCAPE_IN_CLASS = /\\[pPux]\{[^}]*\}|\\[pP][A-Z]|\\[^]/g;
+const NEEDS_UNICODE = /(?<!\\)(?:\\\\)*\\(?:[pPux]\{|[pP][A-Z])/;
 
-/** Compiles a JavaScript regex that may also open with flags, as in `(?i)error`, and use Java's anchors. */
+/** Compiles a JavaScript regex that may also open with flags, as in `(?i)error`, and use the escapes of Java and RE2. */
 export function userRegex(pattern: string, flags = ''): RegExp {
   const [opening = '', inline = ''] = /^\(\?([imsu]+)\)/.exec(pattern) ?? [];
+  const unicode = NEEDS_UNICODE.test(pattern) ? 'u' : '';
   const source = pattern.slice(opening.length).replaceAll(TOKEN, (token, quoted?: string) => {
-    if (token.startsWith('[') && /\[:\w+:\]/.test(token)) {
+    if (quoted !== undefined) return RegExp.escape(quoted);
+    if (!token.startsWith('[')) return FOREIGN.get(token) ?? (unicode ? unicodeEscape(token) : token);
+    if (/\[:\w+:\]/.test(token))
       throw new Error(String.raw`${token} is a POSIX class: write \d, \s, \w or a range such as [a-z]`);
-    }
-    return quoted === undefined ? (FOREIGN.get(token) ?? token) : escapeRegex(quoted);
+    return token.replaceAll(ESCAPE_IN_CLASS, (escape) => {
+      if (escape === '\\h') return String.raw` \t`;
+      return unicode ? unicodeEscape(escape) : escape;
+    });
   });
-  const unicode = /(?<!\\)(?:\\\\)*\\[pPu]\{/.test(source) ? 'u' : '';
   try {
     return new RegExp(source, [...new Set(flags + inline + unicode)].join(''));
   } catch (error) {
@@ -32,6 +38,18 @@ export function userRegex(pattern: string, flags = ''): RegExp {
     throw new Error(
       `"${pattern}" is not a regex (${reason}): use JavaScript's syntax, with \\ before a plain ( [ * + or ?`,
     );
+  }
+}
+
+/** An escape as JavaScript spells it under the `u` flag, which refuses `\pL`, `\p{Greek}`, `\x{e9}` and `\:`. */
+function unicodeEscape(escape: string): string {
+  const [, letter, name] = /^\\([pPx])\{?(?:Is(?=[A-Z]))?([^{}]+)\}?$/.exec(escape) ?? [];
+  if (letter === 'x') return `\\u{${name}}`;
+  if (letter === undefined) return /^\\\W$/.test(escape) ? RegExp.escape(escape[1]!) : escape;
+  try {
+    return new RegExp(`\\${letter}{${name}}`, 'u').source;
+  } catch {
+    return `\\${letter}{Script=${name}}`;
   }
 }
 
