@@ -1,28 +1,51 @@
-import { userRegex } from '../../regex/user-regex.ts';
+import { jsonOf } from '../../layout/flow-record.ts';
+import { parseJson } from '../../platform/json-value.ts';
 import type { FieldValue } from '../../platform/record.ts';
+import { userRegex } from '../../regex/user-regex.ts';
+import { email, ipv4, ipv6 } from '../masks/addresses.ts';
+import { card } from '../masks/cards.ts';
+import type { Masker } from '../masks/masker.ts';
+import { secret, SECRET_NAME } from '../masks/secrets.ts';
 import type { OptionsOf } from '../options.ts';
-import { MASKERS, SECRET_NAME, type Masker } from '../sensitive.ts';
 import type { Stage } from '../stage.ts';
+
+const MASKERS = { email, card, ipv4, ipv6, secret };
 
 export function maskStage({ kinds, matches, with: cover }: OptionsOf<'mask'>): Stage {
   // Secrets go first, while a password in a URL does not yet look like part of an e-mail address.
   const ordered = kinds.toSorted((a, b) => Number(b === 'secret') - Number(a === 'secret'));
-  const maskers = [...ordered.map((kind) => MASKERS[kind]), ...matches.map(regexMasker)];
-  const hidesSecrets = kinds.includes('secret');
+  const [builtIn, own] = [ordered.map((kind) => MASKERS[kind]), matches.map(regexMasker)];
+  const isSecret = (name: string): boolean => kinds.includes('secret') && SECRET_NAME.test(name);
 
-  const maskText = (text: string): string => {
-    for (const mask of maskers) text = mask(text, cover);
+  const maskBy = (maskers: readonly Masker[], text: string): string => {
+    for (const { mask } of maskers) text = mask(text, cover);
     return text;
   };
-  const maskMember = (name: string, value: FieldValue): FieldValue =>
-    hidesSecrets && SECRET_NAME.test(name) ? cover : maskValue(value);
-  const maskValue = (value: FieldValue): FieldValue => {
+  /** A mask that is unsure where to stop may take a quote with it. JSON is then masked value by value instead. */
+  const maskText = (text: string): string => {
+    const masked = maskBy(builtIn, text);
+    const isBroken = masked !== text && /^\s*[{[]\s*["{[\d]/.test(text) && parseJson(masked) === undefined;
+    const json = isBroken ? parseJson(text) : undefined;
+    return maskBy(own, json === undefined ? masked : jsonOf(maskValue(json, maskText)));
+  };
+  const maskValue = (value: FieldValue, maskName = (name: string): string => name): FieldValue => {
     if (value === null || typeof value === 'boolean') return value;
-    if (Array.isArray(value)) return value.map(maskValue);
+    if (Array.isArray(value)) {
+      return value.map((item, at) => {
+        const name = value[at - 1];
+        const isNamed =
+          typeof name === 'string' && (name.startsWith('-') || value.length === 2) && isSecret(name);
+        return isNamed ? cover : maskValue(item, maskName);
+      });
+    }
     if (typeof value === 'object') {
-      return Object.fromEntries(
-        Object.entries(value).map(([name, inner]) => [name, maskMember(name, inner)]),
-      );
+      // `{"name": "password", "value": "X"}`, as in lists of headers and of environment variables.
+      const label = value['name'] ?? value['key'];
+      const members = Object.entries(value).map(([name, inner]) => {
+        const isHidden = isSecret(name === 'value' && typeof label === 'string' ? label : name);
+        return [maskName(name), isHidden ? cover : maskValue(inner, maskName)] as const;
+      });
+      return Object.fromEntries(members);
     }
     const text = String(value);
     const masked = maskText(text);
@@ -37,7 +60,7 @@ export function maskStage({ kinds, matches, with: cover }: OptionsOf<'mask'>): S
       record.logger = maskLogger(record.logger);
       record.thread = maskThread(record.thread);
       const { fields } = record;
-      for (const name in fields) fields[name] = maskMember(name, fields[name] ?? null);
+      for (const name in fields) fields[name] = isSecret(name) ? cover : maskValue(fields[name] ?? null);
       return true;
     },
     reads: [],
@@ -47,7 +70,7 @@ export function maskStage({ kinds, matches, with: cover }: OptionsOf<'mask'>): S
 
 function regexMasker(pattern: string): Masker {
   const regex = userRegex(pattern, 'g');
-  return (text, cover) => text.replace(regex, (found) => found && cover);
+  return { mask: (text, cover) => text.replace(regex, (found) => found && cover) };
 }
 
 /** For a slot that mostly has the value it had in the record before. */
