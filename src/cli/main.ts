@@ -227,10 +227,10 @@ command(
 
 command(
   'import <file>',
-  'print the YAML for a log4j2.xml, an eXist conf.xml or a Daemon.properties',
-  'import log4j2.xml > skidway.yaml',
+  'print the YAML for a configuration of Log4j, Logback, logrotate, eXist or the Change Log Daemon',
+  'import logback.xml > skidway.yaml',
   async () => (await import('./import.ts')).importFile,
-);
+).option('--profile <name>', 'an active Spring profile; repeat it for more', repeated);
 
 command(
   'bench',

@@ -81,8 +81,11 @@ export function declaredEncoding(start: string): string | undefined {
 }
 
 /** A small XML file, in the encoding that its byte-order mark or its declaration gives. */
-export function readXmlFile(path: string): XmlElement {
-  return parseXml(readText(path, declaredEncoding), ({ attributes, text, line }) => {
+export const readXmlFile = (path: string): XmlElement => parseXmlFile(readText(path, declaredEncoding));
+
+/** Refuses values in which `readText` had to replace bytes. */
+export function parseXmlFile(content: string): XmlElement {
+  return parseXml(content, ({ attributes, text, line }) => {
     try {
       for (const value of [...Object.values(attributes), text]) requireDecoded(value);
       return false;

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { importLog4j } from '../../src/config/importers/log4j.ts';
+import { importLog4j } from '../../src/config/importers/log4j/index.ts';
+import { xmlDocument } from '../../src/config/importers/log4j/syntax.ts';
 import { parseXml } from '../../src/platform/xml.ts';
 import { load } from '../config/support.ts';
 import { skidway } from '../support/command.ts';
@@ -20,7 +21,11 @@ const strategy = (attributes, inner = '') =>
 
 /** Whatever is imported must load. */
 async function imported(appenders, before = '') {
-  const { config, notes } = importLog4j(parseXml(fileOf(appenders, before)), '/etc/app/log4j2.xml');
+  const { config, notes } = importLog4j(
+    xmlDocument(parseXml(fileOf(appenders, before))),
+    '/etc/app/log4j2.xml',
+    {},
+  );
   await load(stringify(config));
   const all = config.forwarders.log4j.appenders;
   return { all, main: all.main, notes: notes.join('\n') };
@@ -87,6 +92,8 @@ test.each([
   ['${sys:path:-logs}', '${env:APP_PATH:-logs}'],
   ['${sys:user.home}', '${env:HOME:-user.home}'],
   ['${log4j:configParentLocation}/../logs', '/etc/app/../logs'],
+  ['${dir}${sys:file.separator}app', '/logs/app'],
+  ['${sys:logs:-${sys:user.home}/logs}', '${env:HOME:-user.home}/logs'],
   ['${own}', '${env:OWN:-here}'],
 ])('the lookup %s becomes %s', async (lookup, expected) => {
   const { main } = await imported(
@@ -107,7 +114,7 @@ test.each([
   ['logs/app-%i.log', `<SpringProfile name="prod">${strategy('max="90"')}</SpringProfile>`, KEEP_ALL],
   ['logs/app-%i.log', '<xi:include href="strategy.xml"/>', KEEP_ALL],
   [DATED, '', KEEP_ALL],
-  [DATED, strategy('max="5" fileIndex="min"'), KEEP_ALL],
+  [DATED, strategy('max="5" fileIndex="min"'), { fileIndex: 'min' }],
   ['logs/$${date:yyyy-MM}/app-%i.log', strategy('max="5"'), KEEP_ALL],
 ])('%s with %s keeps %o', async (pattern, inner, expected) => {
   expect(retentionIn((await imported(rolling(pattern, BY_SIZE + inner))).main)).toEqual(expected);
@@ -177,22 +184,22 @@ test.each([
 });
 
 test.each([
-  ['logs/app-%d.log', '<CronTriggeringPolicy/>', { timeTrigger: 1, maxFiles: 10 }],
+  ['logs/app-%d.log', '<CronTriggeringPolicy/>', { cronTrigger: '0 0 0 * * ?', maxFiles: 10 }],
   [
     'logs/app-%d{dd-HH}.log',
     '<CronTriggeringPolicy schedule="0 0 0/6 * * ?"/>',
-    { timeTrigger: 6, modulate: true, maxFiles: 10 },
+    { cronTrigger: '0 0 0/6 * * ?', maxFiles: 10 },
   ],
   [
     'logs/app-%d{yyyy-MM}.log',
     '<CronTriggeringPolicy schedule="0 0 0 1 * ?"/>',
-    { timeTrigger: 1, maxFiles: 10 },
+    { cronTrigger: '0 0 0 1 * ?', maxFiles: 10 },
   ],
   // Where we make more files than Log4j did, ten of them would hold less.
   [
     'logs/app-%d.log',
-    '<CronTriggeringPolicy schedule="0 0 0 ? * MON,FRI"/>',
-    { timeTrigger: 3, modulate: true, ...KEEP_ALL },
+    '<CronTriggeringPolicy schedule="0 0 0,12 * * ?"/>',
+    { cronTrigger: '0 0 0,12 * * ?', ...KEEP_ALL },
   ],
   ['logs/app-%d{HH}-%d{yyyy-MM-dd}.log', BY_DAY, { timeTrigger: 24, ...KEEP_ALL }],
   [
@@ -206,6 +213,8 @@ test.each([
     { sizeTrigger: '1MB', ...KEEP_ALL },
   ],
   [DATED, '<TimeBasedTriggeringPolicy interval="${sys:days:-1}"/>', { timeTrigger: 1, ...KEEP_ALL }],
+  [DATED, `<Policies>${BY_DAY}<CronTriggeringPolicy/></Policies>`, { timeTrigger: 1, maxFiles: 10 }],
+  [DATED, '<OnStartupTriggeringPolicy minSize="2048"/>', { startupTrigger: '2048B', maxFiles: 10 }],
   // Log4j passes over a second policy that is not in the same <Policies>.
   [DATED, BY_DAY + BY_SIZE, { timeTrigger: 1, maxFiles: 10 }],
   ['logs/app-%d.log', BY_SIZE, { sizeTrigger: '1KB', ...KEEP_ALL }],
@@ -230,10 +239,11 @@ test('a file that Log4j archived at start-up is not emptied', async () => {
     type: 'file',
     fileName: 'a.log',
     filePattern: 'a-%i.log.gz',
+    startupTrigger: '1B',
     maxFiles: 7,
     randomAccess: false,
   });
-  expect(notes).toContain('<OnStartupTriggeringPolicy> is not carried over');
+  expect(notes).toContain('new archives are .gz');
 });
 
 test.each(['fileName="a.log" append="${sys:append}"', 'fileName="a-${date:HHmmss}.log" append="false"'])(
@@ -259,7 +269,7 @@ test('names what stays in Log4j', async () => {
     'shares files with main (line 2)',
     '%i can stand once',
     'refers to itself',
-    'SYSTEM_ERR',
+    'send it to standard error',
     'each (line 7) stays',
     'bus (line 8) stays',
   ])
@@ -268,8 +278,7 @@ test('names what stays in Log4j', async () => {
 });
 
 test.each([
-  [fileOf('<File name="a" fileName="a.log"/>'), 'it has no RollingFile'],
-  ['<configuration><appender class="ch.qos.logback.core.FileAppender"/></configuration>', 'Logback'],
+  [fileOf('<File name="a" fileName="a.log"/>'), 'it has no rolling appender'],
   [
     fileOf(
       rolling('${p0}-%i', ''),
@@ -278,13 +287,7 @@ test.each([
     'more than 1000 lookups',
   ],
 ])('refuses a file with nothing to import', (xml, message) => {
-  expect(() => importLog4j(parseXml(xml), 'log4j2.xml')).toThrow(message);
-});
-
-test("Log4j's other formats are refused by name", async () => {
-  const space = new Workspace();
-  space.write('log4j2.properties', 'appender.main.type = RollingFile');
-  expect((await skidway(space, ['import', 'log4j2.properties'])).stderr).toContain('only the XML form');
+  expect(() => importLog4j(xmlDocument(parseXml(xml)), 'log4j2.xml', {})).toThrow(message);
 });
 
 test('the imported file runs: each appender gets its own lines, and old archives stay', async () => {

@@ -8,7 +8,7 @@ import { Workspace } from '../support/workspace.ts';
 test('the command runs from bytecode if this Node made it, and otherwise from its source', () => {
   const space = new Workspace();
   const dist = space.path('dist');
-  for (const name of ['skidway.cjs', 'bytecode.cjs', 'skidway', 'bytecode'])
+  for (const name of ['skidway.cjs', 'check-node.cjs', 'bytecode.cjs', 'skidway', 'bytecode'])
     cpSync(resolve('dist', name), `${dist}/${name}`, { recursive: true });
   // V8 matches bytecode to its source by length alone, so this edit shows which of the two ran.
   space.write(

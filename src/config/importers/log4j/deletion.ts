@@ -2,29 +2,14 @@
 import { posix } from 'node:path';
 import { withDeadline } from '../../../platform/deadline.ts';
 import { parseSize } from '../../../platform/units.ts';
-import { withPlaceholders } from './lookups.ts';
-import { log4jSize, type Plugin } from './plugin.ts';
-
-/** An archive goes when it is beyond any one of these. */
-export interface Limits {
-  readonly files?: number;
-  readonly ageMs?: number;
-  readonly bytes?: number;
-}
+import { javaSize, type Section } from '../java/section.ts';
+import { withPlaceholders } from '../placeholders.ts';
+import { type Limits, tightest } from '../rolling-file.ts';
 
 /** Which archives a condition holds for. `unclear` is anything that our limits cannot say. */
 type Verdict = 'all' | 'none' | 'unclear' | Limits;
 
 const MATCH_DEADLINE_MS = 2000;
-
-export function tightest(all: readonly Limits[]): Limits {
-  const least = (key: keyof Limits): number | undefined =>
-    all
-      .map((limits) => limits[key])
-      .filter((value) => value !== undefined)
-      .sort((a, b) => a - b)[0];
-  return { files: least('files'), ageMs: least('ageMs'), bytes: least('bytes') };
-}
 
 const isLimits = (verdict: Verdict): verdict is Limits => typeof verdict === 'object';
 const above0 = (key: keyof Limits, value: number): Verdict => (value > 0 ? { [key]: value } : 'unclear');
@@ -47,7 +32,7 @@ function sourceOf(glob: string): string {
   });
 }
 
-function byName(condition: Plugin, paths: readonly string[]): Verdict {
+function byName(condition: Section, paths: readonly string[]): Verdict {
   const [glob, regex] = [condition.text('glob'), condition.text('regex')].map(
     (text) => text && withPlaceholders(text),
   );
@@ -67,7 +52,7 @@ function allOf(verdicts: readonly Verdict[]): Verdict {
   return second ? 'unclear' : first;
 }
 
-function verdictOf(condition: Plugin, paths: readonly string[]): Verdict {
+function verdictOf(condition: Section, paths: readonly string[]): Verdict {
   const inner = condition.parts.map((part) => verdictOf(part, paths));
   if (condition.is('IfAll')) return inner.length > 0 ? allOf(inner) : 'none';
   if (condition.is('IfNot')) return inner[0] === 'all' ? 'none' : inner[0] === 'none' ? 'all' : 'unclear';
@@ -82,12 +67,12 @@ function verdictOf(condition: Plugin, paths: readonly string[]): Verdict {
   else if (condition.is('IfAccumulatedFileCount'))
     own = above0('files', Math.ceil(Number(condition.limit('exceeds'))));
   else if (condition.is('IfAccumulatedFileSize'))
-    own = above0('bytes', parseSize(log4jSize(condition.limit('exceeds') ?? '') ?? '0'));
+    own = above0('bytes', parseSize(javaSize(condition.limit('exceeds') ?? '') ?? '0'));
   return allOf([own, ...inner]);
 }
 
 /** The limits that delete no more than this action did. `archives` are sample paths, with placeholders. */
-export function limitsOf(action: Plugin, archives: readonly string[]): Limits {
+export function limitsOf(action: Section, archives: readonly string[]): Limits {
   const leaveOut = (why: string): Limits => {
     action.note(`the <Delete> on line ${action.element.line} is not carried over: ${why}.`);
     return {};

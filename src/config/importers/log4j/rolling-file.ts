@@ -1,21 +1,19 @@
-// A RollingFile or RollingRandomAccessFile, as a file appender.
-import { parseParts, type Part } from '../../../appenders/file/names/file-pattern.ts';
-import type { DateUnit } from '../../../layout/date-format.ts';
-import { DATE_UNITS } from '../../../layout/date-letters.ts';
-import { timeZoneNamed } from '../../../platform/time-zone.ts';
-import { withFallbacks, withPlaceholders } from './lookups.ts';
-import type { Plugin } from './plugin.ts';
-import { isStrategy, retentionOf } from './retention.ts';
-import { triggersOf } from './triggers.ts';
+// Reads a RollingFile or RollingRandomAccessFile.
+import type { Part } from '../../../appenders/file/names/file-pattern.ts';
+import { attributeOf } from '../elements.ts';
+import { fileNameOf, type Section } from '../java/section.ts';
+import { finestUnitOf, partsOf, type RollingFile, unitsOf } from '../rolling-file.ts';
+import { isLayoutOrFilter, layoutOf } from './console-appender.ts';
+import { isStrategy, readStrategy } from './retention.ts';
+import { comesTwiceIn, readPolicies } from './triggers.ts';
 
-const OTHER_COMPRESSION = /\.(?:bz2|xz|zst|deflate|pack200)$/;
 const SAMPLE_INDEXES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 25, 100, 1000];
 /** Steps of this length pass through every month, day, hour, minute and second, and twenty years. */
 const SAMPLE_STEP_MS = ((19 * 24 + 1) * 3600 + 61) * 1000;
 
-export const staysWithTheApplication = ({ name }: { name: string }): boolean =>
-  /(?:layout|filters?)$/i.test(name);
+const isPolicy = ({ element }: Section): boolean => /polic(?:y|ies)$/i.test(element.name);
 
+/** Paths that its archives can have. */
 function samplesOf(parts: readonly Part[]): string[] {
   return Array.from({ length: 400 }, (_, at) =>
     parts
@@ -29,7 +27,7 @@ function samplesOf(parts: readonly Part[]): string[] {
   );
 }
 
-function modeOf(appender: Plugin): string | undefined {
+function fileModeOf(appender: Section): string | undefined {
   const permissions = appender.value('filePermissions');
   if (permissions === undefined) return undefined;
   if (/^rw[x-](?:[r-][w-][x-]){2}$/.test(permissions))
@@ -38,35 +36,26 @@ function modeOf(appender: Plugin): string | undefined {
   return undefined;
 }
 
-function namesOf(appender: Plugin): { fileName: string | undefined; filePattern: string } {
-  const [fileName, filePattern] = ['fileName', 'filePattern'].map((name) =>
-    appender.text(name)?.replaceAll('\\', '/'),
-  );
-  if (filePattern === undefined) throw new Error('it has no filePattern');
-  if (!fileName?.includes('%d{')) return { fileName: fileName?.replaceAll('%', '%%'), filePattern };
-  appender.note(
-    'its fileName had a date in it, so records now go straight to the name that filePattern gives.',
-  );
-  return { fileName: undefined, filePattern };
+function noteOtherParts(appender: Section): void {
+  for (const part of appender.parts)
+    if (!isPolicy(part) && !isStrategy(part) && !isLayoutOrFilter(part.element))
+      appender.note(`<${part.element.name}> is not carried over.`);
+  const layout = layoutOf(appender.element);
+  if (!/^utf-?8$/i.test(attributeOf(layout, 'charset') ?? 'UTF-8')) appender.note('its files are now UTF-8.');
+  if (attributeOf(layout, 'header') ?? attributeOf(layout, 'footer'))
+    appender.note(
+      "its layout's header and footer are written when the application starts and stops, not in each file.",
+    );
 }
 
-const partsOf = (pattern: string): Part[] => parseParts(withPlaceholders(pattern), timeZoneNamed('UTC'));
-
-const unitsOf = (parts: readonly Part[]): DateUnit[] =>
-  parts.flatMap((part) => (part.kind === 'date' ? (part.format.unit ?? []) : []));
-
-export function fileAppenderOf(appender: Plugin): Record<string, unknown> {
-  const { fileName, filePattern } = namesOf(appender);
+export function readRollingFile(appender: Section): RollingFile {
+  const [fileName, filePattern] = [fileNameOf(appender, 'fileName'), appender.path('filePattern')];
+  if (filePattern === undefined) throw new Error('it has no filePattern');
   const parts = partsOf(filePattern);
-  const finest = DATE_UNITS.find((unit) => unitsOf(parts).includes(unit));
-  const last = unitsOf(partsOf(appender.text('filePattern', false)!)).at(-1);
-  const isPolicy = ({ element }: Plugin): boolean => /polic(?:y|ies)$/i.test(element.name);
-  const triggers = triggersOf(appender.parts.filter(isPolicy), { finest, last });
+  const finest = finestUnitOf(filePattern);
+  const last = unitsOf(appender.text('filePattern', false)!).at(-1);
+  const { triggers, mayRollMore } = readPolicies(appender.parts.filter(isPolicy), { finest, last });
   const strategy = appender.parts.find(isStrategy);
-  for (const part of appender.parts)
-    if (!isPolicy(part) && !isStrategy(part) && !staysWithTheApplication(part.element))
-      appender.note(`<${part.element.name}> is not carried over.`);
-
   const archives = {
     isDirect: strategy?.is('DirectWriteRolloverStrategy') ?? appender.text('fileName') === undefined,
     holdsLiveFile: fileName === undefined,
@@ -74,34 +63,35 @@ export function fileAppenderOf(appender: Plugin): Record<string, unknown> {
     hasIndex: parts.some(({ kind }) => kind === 'index'),
     samples: samplesOf(parts),
   };
+  // With no %i, Log4j overwrites a date's archive at each further roll, where we keep every one.
+  const { sizeTrigger, startupTrigger, cronTrigger } = triggers;
+  const overwrote =
+    finest !== undefined &&
+    !archives.hasIndex &&
+    Boolean(sizeTrigger ?? startupTrigger ?? (cronTrigger && comesTwiceIn(cronTrigger, finest)));
   // A name that was new at each start of the application left files that no limit counted.
-  triggers.mayRollMore ||= !archives.isDirect && fileName === undefined;
-  const retention = retentionOf(appender, strategy, archives, triggers);
-
-  const ourPattern = filePattern.replace(OTHER_COMPRESSION, '.gz');
-  if (ourPattern !== filePattern) appender.note('new archives are .gz, and the older ones are left alone.');
+  const hadDatedName = !archives.isDirect && fileName === undefined;
   const level = strategy?.value('compressionLevel') ?? '';
-  // With a roll at start-up, Log4j had archived the file before it emptied it. With no fileName, ours is an archive.
-  const emptiesFile =
-    appender.isSurely('append', 'false') && !triggers.rollsOnStartup && fileName !== undefined;
-  if (appender.isSurely('append', '?'))
-    appender.note('append depends on the environment, and is taken to be true.');
-  const options = {
-    type: 'file',
+  const file: RollingFile = {
     fileName,
-    filePattern: ourPattern,
-    ...triggers.options,
-    ...retention,
-    compressionLevel:
-      /^\d$/.test(level) && /\.(?:gz|zip)$/.test(withFallbacks(ourPattern)) ? Number(level) : undefined,
-    append: emptiesFile ? false : undefined,
-    createOnDemand: appender.flag('createOnDemand'),
-    immediateFlush: appender.flag('immediateFlush'),
-    randomAccess: appender.is('RollingFile') ? false : undefined,
-    fileMode: modeOf(appender),
-    group: appender.text('fileGroup'),
+    filePattern,
+    triggers,
+    mayRollMore: mayRollMore || overwrote || hadDatedName,
+    ...readStrategy(appender, strategy, archives),
+    compressionLevel: (filePattern.endsWith('.zst') ? /^[1-9]$/ : /^\d$/).test(level)
+      ? Number(level)
+      : undefined,
+    emptiesAtStart: appender.emptiesAtStart,
+    options: {
+      createOnDemand: appender.flag('createOnDemand'),
+      immediateFlush: appender.flag('immediateFlush'),
+      randomAccess: appender.is('RollingFile') ? false : undefined,
+      fileMode: fileModeOf(appender),
+      group: appender.text('fileGroup'),
+    },
   };
+  noteOtherParts(appender);
   strategy?.noteTheRest('stopCustomActionsOnError', 'tempCompressedFilePattern');
   appender.noteTheRest('name', 'bufferSize', 'bufferedIO', 'ignoreExceptions');
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  return file;
 }
