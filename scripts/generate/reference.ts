@@ -108,6 +108,8 @@ export function referencePage(root: Schema): string {
     ...variantsOf(optionOf(optionOf(notifications, 'rules').items!, 'tasks').items!, '###'),
     '## Flow steps',
     ...Object.entries(namedIn(root, 'flows').items!.properties!).flatMap(stepOf),
+    '## Tests',
+    optionsOf(optionOf(root, 'tests').items!),
   ];
   return blocks.filter(Boolean).join('\n\n');
 }

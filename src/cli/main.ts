@@ -127,6 +127,18 @@ command(
       .argParser(moment)
       .conflicts('input'),
   )
+  .addOption(
+    new Option('--as-test', 'print a test that expects what these records give today').conflicts('json'),
+  )
+  .addOption(json());
+
+command(
+  'test [files...]',
+  'run the tests of flows and layouts in the configuration and in *.test.yaml beside it, or those in these files',
+  'test',
+  async () => (await import('./test.ts')).test,
+)
+  .addOption(config())
   .addOption(json());
 
 command(

@@ -1,18 +1,21 @@
 import { createReadStream } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, resolve } from 'node:path';
+import { stringify } from 'yaml';
 import { loadConfig } from '../config/load.ts';
+import { escapeReferences } from '../config/references.ts';
 import type { Config } from '../config/schema.ts';
-import type { RecordTrace, StepTrace } from '../flows/trace.ts';
 import { TextEncoding } from '../framing/encoding.ts';
-import { Framer } from '../framing/framer.ts';
 import { misreadingOf } from '../framing/misreading.ts';
 import { lineEnds } from '../framing/kernel/index.ts';
 import { jsonOf } from '../layout/flow-record.ts';
 import { firstRecords } from '../pipeline/sample.ts';
+import type { SampleRequest } from '../pipeline/source.ts';
 import { UsageError } from '../platform/errors.ts';
-import type { Fields } from '../platform/record.ts';
-import { type GivenSample, type Preview, previewOf } from '../service/preview.ts';
+import { framerOf, MAX_GIVEN_BYTES, recordsOfLines } from '../service/given-lines.ts';
+import { type GivenSample, type Preview, previewOf, samplesOf } from '../service/preview.ts';
+import { testFromSample } from '../service/test-from-sample.ts';
+import { assignments, describeRecord, labelled } from './traces.ts';
 import { printable } from './wording.ts';
 
 interface PreviewOptions {
@@ -21,10 +24,9 @@ interface PreviewOptions {
   readonly lines: number;
   readonly from?: number;
   readonly json?: boolean;
+  readonly asTest?: boolean;
 }
 
-const UNREAD_TIME = 'its timestamp is not ISO 8601 or an epoch number: add a timestamp step with its pattern';
-const MAX_INPUT_BYTES = 16 * 1024 ** 2;
 /** How many lines are read for each record wanted, when the source joins them. */
 const LINES_PER_JOINED_RECORD = 500;
 
@@ -34,33 +36,48 @@ export async function preview(target: string | undefined, options: PreviewOption
   const { input, lines, from } = options;
   const sample =
     input === undefined ? { count: lines, fromMs: from } : await givenSample(config, input, lines);
+  if (options.asTest) return printTests(config, target, sample);
   const previews = await previewOf(config, target, sample);
   if (previews.length === 0) throw new UsageError(`${options.config} has no enabled forwarder to preview`);
   console.log(options.json ? jsonOf(previews) : previews.map(describePreview).join('\n\n'));
   return 0;
 }
 
+async function printTests(
+  config: Config,
+  target: string | undefined,
+  sample: SampleRequest | GivenSample,
+): Promise<number> {
+  const tests: object[] = [];
+  for await (const { appender, batches } of samplesOf(config, target, sample))
+    for (const batch of batches)
+      if (batch.bytes.length > 0) tests.push(await testFromSample(config, appender.name, batch));
+  if (tests.length === 0)
+    throw new UsageError('There are no records to make a test of. Give sample lines with --input.');
+  process.stdout.write(escapeReferences(stringify({ tests }, { lineWidth: 0, blockQuote: 'literal' })));
+  console.error('The input is not masked. Take out any secrets before you keep these tests.');
+  return 0;
+}
+
 /** Sample lines are split into records as the source would split them. */
 async function givenSample(config: Config, input: string, lines: number): Promise<GivenSample> {
-  const fileSources = new Map(
-    Object.entries(config.sources).flatMap(([name, source]) =>
-      source.type === 'file' ? [[name, source] as const] : [],
-    ),
-  );
-  const joinsLines = [...fileSources.values()].some((source) => new Framer(source).joinsLines);
+  const joinsLines = Object.values(config.sources).some((source) => framerOf(source).joinsLines);
   const { bytes, complete } = await readLines(input, lines * (joinsLines ? LINES_PER_JOINED_RECORD : 1));
   const path = input === '-' ? 'stdin' : resolve(input);
 
-  return async (source) => {
-    const options = fileSources.get(source);
-    const encoding = new TextEncoding(options?.encoding ?? 'utf-8', bytes);
-    const framer = new Framer(options ?? { maxRecordSize: MAX_INPUT_BYTES });
+  return async (name) => {
+    const source = config.sources[name]!;
+    const encoding =
+      source.type === 'file'
+        ? new TextEncoding(source.encoding, bytes, source.recordEnd)
+        : new TextEncoding('utf-8', bytes);
     const text = Buffer.from(bytes.subarray(encoding.markLength));
     const misreading = misreadingOf(text, encoding);
     if (misreading) console.error(`Warning: ${path} ${misreading}`);
-    const framed = framer.frame(text, encoding, complete ? 'everything' : 'record');
+    const origin = { source: name, host: hostname(), path, file: basename(path) };
+    const release = complete ? 'everything' : 'record';
     return [
-      firstRecords({ ...framed, origin: { source, host: hostname(), path, file: basename(path) } }, lines),
+      firstRecords(recordsOfLines(source, text, { origin, nowMs: Date.now(), encoding, release }), lines),
     ];
   };
 }
@@ -76,7 +93,7 @@ async function readLines(input: string, count: number): Promise<{ bytes: Buffer;
       chunks.push(chunk);
       size += chunk.length;
       lines += lineEnds(chunk).length;
-      if (lines >= count || size > MAX_INPUT_BYTES) return { bytes: Buffer.concat(chunks), complete: false };
+      if (lines >= count || size > MAX_GIVEN_BYTES) return { bytes: Buffer.concat(chunks), complete: false };
     }
   } catch (cause) {
     throw new UsageError(`Cannot read the sample lines in ${input}`, { cause });
@@ -128,36 +145,4 @@ function describeTable({
       .join('\n'),
     `Rows for the table: ${rows.length - failures}. Rows for the error file: ${failures}.`,
   ].filter((paragraph) => paragraph !== '');
-}
-
-function labelled(label: string, text: string): string {
-  return `  ${label.padEnd(12)} ${text
-    .split('\n')
-    .map(printable)
-    .join(`\n${' '.repeat(15)}`)}`;
-}
-
-function describeRecord({ input, steps, output, route, unreadTime, setAside }: RecordTrace): string {
-  const rows = [
-    ['input', input],
-    ...steps.map((step, index) => [`${index + 1} ${step.step}`, describeStep(step)]),
-    ...(Object.keys(route).length > 0 ? [['route', assignments(route)]] : []),
-    ...(unreadTime ? [['warning', UNREAD_TIME]] : []),
-    ...(setAside === null ? [] : [['set aside', setAside]]),
-    ...(output === null ? [] : [['output', output.replace(/\n$/, '')]]),
-  ];
-  return rows.map(([label = '', text = '']) => labelled(label, text)).join('\n');
-}
-
-function describeStep({ outcome, unparsed, set, removed }: StepTrace): string {
-  if (outcome === 'dropped') return unparsed ? 'could not read it: left out' : 'left out';
-  if (unparsed) return 'could not read it: passed on unchanged';
-  const changes = [assignments(set), ...removed.map((name) => `-${name}`)];
-  return changes.join(' ').trim() || 'passed on unchanged';
-}
-
-function assignments(values: Fields): string {
-  return Object.entries(values)
-    .map(([name, value]) => `${name}=${jsonOf(value)}`)
-    .join(' ');
 }

@@ -26,6 +26,7 @@ const PATH_OPTIONS: ReadonlySet<unknown> = new Set([
 /** Where such a key is an option of ours. Elsewhere it can be a component's name, a field's, or a plug-in's option. */
 export function isPathOption(path: readonly PropertyKey[]): boolean {
   const keys = path.filter((key) => typeof key === 'string');
+  if (keys[0] === 'tests') return false;
   if (keys[0] === 'flows') return ['module', 'module.path'].includes(keys.slice(2).join('.'));
   if (keys[2] === 'notifications') return keys.slice(3).join('.') === 'rules.tasks.ca';
   return PATH_OPTIONS.has(keys[keys[0] === 'forwarders' ? 4 : keys.length === 1 ? 0 : 2]);

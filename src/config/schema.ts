@@ -7,6 +7,7 @@ import { stdoutAppenderOptions } from '../appenders/stdout/options.ts';
 import { streamAppenderOptions } from '../appenders/stream/options.ts';
 import { tableAppenderOptions } from '../appenders/table/options.ts';
 import { stepOptions } from '../flows/options.ts';
+import { flowTestOptions } from '../flows/test-options.ts';
 import { forwarderNotifications } from '../notifications/options.ts';
 import { checkedBy, commonOptions, duration, listOf, parsedBy } from '../platform/options.ts';
 import { parseSchedule } from '../platform/schedule.ts';
@@ -101,6 +102,10 @@ export const configSchema = z
       .record(name, forwarderOptions)
       .default({})
       .describe('Which sources go to which appenders, by name.'),
+    tests: z
+      .array(flowTestOptions)
+      .default([])
+      .describe('Checks of flows and layouts, which `skidway test` runs.'),
   })
   .describe('A Skidway configuration.');
 

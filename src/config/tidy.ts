@@ -11,9 +11,12 @@ const BOOLEANS = new Map([
   ...['false', 'no', 'off'].map((word) => [word, false] as const),
 ]);
 
-/** In a flow and in a plug-in's options, an empty value is a value. Unsetting `drop`'s condition would drop all. */
+/** In a flow, a test and a plug-in's options, an empty value is a value. Unsetting `drop`'s condition would drop all. */
 const keepsEmpty = (path: PropertyKey[]): boolean =>
-  path.length > 1 && (path[0] === 'flows' || (path[4] === 'options' && path.length > 5));
+  path.length > 1 &&
+  (path[0] === 'flows' ||
+    (path[0] === 'tests' && path.length > 3) ||
+    (path[4] === 'options' && path.length > 5));
 
 const classOf = (value: object): string => Object.prototype.toString.call(value).slice(8, -1);
 

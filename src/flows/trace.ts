@@ -34,9 +34,14 @@ export type RecordTrace = {
   setAside: string | null;
 };
 
-export async function compileTracer(
-  plan: RenderPlan,
-): Promise<(records: Records, arrivalMs: number) => RecordTrace[]> {
+/** `onPrinted` gets each record that passes, as the layout saw it. */
+type Tracer = (
+  records: Records,
+  arrivalMs: number,
+  onPrinted?: (index: number, record: FlowRecord) => void,
+) => RecordTrace[];
+
+export async function compileTracer(plan: RenderPlan): Promise<Tracer> {
   const { steps, encoding, forwarder, baseDir } = plan;
   const zone = timeZoneNamed(plan.timeZone);
   const layout = compileLayout(encoding.layout, zone);
@@ -60,7 +65,7 @@ export async function compileTracer(
     trace.output = layout.print(record);
   };
 
-  return (records, arrivalMs) => {
+  return (records, arrivalMs, onPrinted) => {
     const { texts } = messagesOf(records);
     const traces: RecordTrace[] = [];
     const run = (index: number): void => {
@@ -77,6 +82,7 @@ export async function compileTracer(
         const record = initialRecord(records, index, trace.input, arrivalMs, forwarder);
         if (records.objectTimes) readObject!.apply(record);
         follow(record, records.objectTimes ? forObjects : stages, trace);
+        if (trace.output !== null) onPrinted?.(index, record);
       } catch (error) {
         trace.setAside = describeError(error);
       }

@@ -1,3 +1,4 @@
+import { userRegex } from '../regex/user-regex.ts';
 import { type ContainerFormat, unwrap } from './container.ts';
 import type { TextEncoding } from './encoding.ts';
 import { type Entries, entriesOfLines, entriesOfNulEnded } from './entries.ts';
@@ -42,7 +43,7 @@ export class Framer {
   constructor({ maxRecordSize, format = 'lines', multiline }: FramingOptions) {
     this.#maxBytes = maxRecordSize;
     this.#container = format === 'lines' ? undefined : format;
-    this.#start = multiline && new RegExp(multiline.start);
+    this.#start = multiline && userRegex(multiline.start);
     this.#waitMs = multiline?.wait ?? Infinity;
     this.mostBytes = (this.joinsLines ? 2 : 1) * maxRecordSize + 1024;
   }

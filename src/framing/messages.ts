@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { ByteSink } from './kernel/byte-sink.ts';
 import { endOfWindow, indexLines } from './kernel/index.ts';
-import { decodeKeepingBytes } from './raw-bytes.ts';
+import { decodeKeepingBytes, writeKeepingBytes } from './raw-bytes.ts';
 
 /** How a message differs from ASCII. `raw` ones hold bytes that are not UTF-8. */
 export type Oddity = 'unicode' | 'raw';
@@ -41,4 +42,14 @@ export function messagesOf({ bytes, ends }: { bytes: Buffer; ends?: ArrayLike<nu
     }
   }
   return { texts, oddities };
+}
+
+/** The reverse of `messagesOf`. */
+export function bytesOfMessages(messages: readonly string[]): { bytes: Buffer; ends: Uint32Array } {
+  const sink = new ByteSink(Buffer.alloc(0));
+  const ends = Uint32Array.from(messages, (message) => {
+    writeKeepingBytes(`${message}\n`, sink);
+    return sink.length;
+  });
+  return { bytes: sink.bytes(), ends };
 }

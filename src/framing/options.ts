@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { checkedBy, choice, duration, parsedBy, size } from '../platform/options.ts';
+import { userRegex } from '../regex/user-regex.ts';
 import { encodingNamed } from './encoding.ts';
 
 /** The options of a source that splits bytes into records. */
@@ -15,7 +16,7 @@ export const framingOptions = {
     .describe("What ends a record: LF or CRLF; or a NUL byte, as Log4j's GELF layout writes."),
   multiline: z
     .strictObject({
-      start: checkedBy((pattern) => new RegExp(pattern)).describe('A regex for the first line of a record.'),
+      start: checkedBy(userRegex).describe('A regex for the first line of a record.'),
       wait: duration
         .prefault('2s')
         .describe('How long a file must be quiet before its last record goes out.'),

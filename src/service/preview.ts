@@ -28,50 +28,63 @@ export type Preview = {
 /** Records to use in place of those of each forwarder's first source. */
 export type GivenSample = (source: string) => Promise<Records[]>;
 
-/** One preview for each source of each appender that `target` names: `FORWARDER`, `FORWARDER/APPENDER`, or all. */
+/** A sample from each source of each appender that `target` names: `FORWARDER`, `FORWARDER/APPENDER`, or all. */
+export async function* samplesOf(
+  config: Config,
+  target: string | undefined,
+  sample: SampleRequest | GivenSample,
+): AsyncGenerator<{ appender: PlannedAppender; source: string; batches: Records[] }> {
+  const isGiven = typeof sample === 'function';
+  for (const appender of appendersNamed(await inspectTopology(config), target)) {
+    const { sources } = appender.forwarder;
+    for (const source of isGiven ? sources.slice(0, 1) : sources)
+      yield {
+        appender,
+        source,
+        batches: await (isGiven ? sample(source) : sampleSource(config, source, sample)),
+      };
+  }
+}
+
 export async function previewOf(
   config: Config,
   target: string | undefined,
   sample: SampleRequest | GivenSample,
 ): Promise<Preview[]> {
-  const isGiven = typeof sample === 'function';
   const previews: Preview[] = [];
-  for (const appender of appendersNamed(await inspectTopology(config), target)) {
-    const { name, forwarder, options } = appender;
+  for await (const { appender, source, batches } of samplesOf(config, target, sample)) {
+    const { name, options } = appender;
     const plan = renderPlanOf(appender, config);
-    for (const source of isGiven ? forwarder.sources.slice(0, 1) : forwarder.sources) {
-      const batches = await (isGiven ? sample(source) : sampleSource(config, source, sample));
-      const nowMs = Date.now();
-      const groups = [...Map.groupBy(batches, ({ header }) => header)].map(([header, group]) => ({
-        plan: planWithHeader(plan, header),
-        group,
-      }));
-      const records: RecordTrace[] = [];
-      for (const { plan, group } of groups) {
-        const trace = await compileTracer(plan);
-        records.push(...group.flatMap((batch) => trace(batch, nowMs)));
-      }
-      const preview = { appender: name, flow: options.flow ?? null, source, records };
-      if (options.type !== 'table') {
-        previews.push(preview);
-        continue;
-      }
-      const blocksOf = async (columns: ColumnChoice | undefined): Promise<ColumnBlock[]> => {
-        const blocks: ColumnBlock[] = [];
-        for (const { plan, group } of groups) {
-          const renderer = await compileRenderer({ ...plan, encoding: { ...plan.encoding, columns } });
-          for (const batch of group)
-            blocks.push(...blocksIn(renderer.render(batch, nowMs, Buffer.alloc(0)).bytes));
-        }
-        return blocks;
-      };
-      const blocks = {
-        chosen: await blocksOf(plan.encoding.columns),
-        all: await blocksOf({ named: [], allBut: [] }),
-      };
-      const { simulate } = await import('../appenders/table/preview.ts');
-      previews.push({ ...preview, table: await simulate(options, config, blocks) });
+    const nowMs = Date.now();
+    const groups = [...Map.groupBy(batches, ({ header }) => header)].map(([header, group]) => ({
+      plan: planWithHeader(plan, header),
+      group,
+    }));
+    const records: RecordTrace[] = [];
+    for (const { plan, group } of groups) {
+      const trace = await compileTracer(plan);
+      records.push(...group.flatMap((batch) => trace(batch, nowMs)));
     }
+    const preview = { appender: name, flow: options.flow ?? null, source, records };
+    if (options.type !== 'table') {
+      previews.push(preview);
+      continue;
+    }
+    const blocksOf = async (columns: ColumnChoice | undefined): Promise<ColumnBlock[]> => {
+      const blocks: ColumnBlock[] = [];
+      for (const { plan, group } of groups) {
+        const renderer = await compileRenderer({ ...plan, encoding: { ...plan.encoding, columns } });
+        for (const batch of group)
+          blocks.push(...blocksIn(renderer.render(batch, nowMs, Buffer.alloc(0)).bytes));
+      }
+      return blocks;
+    };
+    const blocks = {
+      chosen: await blocksOf(plan.encoding.columns),
+      all: await blocksOf({ named: [], allBut: [] }),
+    };
+    const { simulate } = await import('../appenders/table/preview.ts');
+    previews.push({ ...preview, table: await simulate(options, config, blocks) });
   }
   return previews;
 }

@@ -13,6 +13,7 @@ test('an empty file is the defaults, with paths from its own folder', async () =
     baseDir: folder,
     accounts: {},
     syncTasks: {},
+    tests: [],
     stateDir: join(folder, '.skidway'),
     shutdownTimeout: 20_000,
     sources: {},

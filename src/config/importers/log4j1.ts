@@ -123,10 +123,8 @@ function withClasses({ text, ...element }: Element): Element {
   };
 }
 
-function propertyLines(
-  { attributes: { name: _, class: className, ...settings }, children }: Element,
-  path: string,
-): string[] {
+function propertyLines({ attributes, children }: Element, path: string): string[] {
+  const { name: _, class: className, ...settings } = attributes;
   return [
     ...(className ? [propertyLine(path, className)] : []),
     ...Object.entries(settings).map(([key, value]) => propertyLine(`${path}.${key}`, value)),

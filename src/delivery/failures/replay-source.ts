@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ByteSink } from '../../framing/kernel/byte-sink.ts';
-import { writeKeepingBytes } from '../../framing/raw-bytes.ts';
+import { bytesOfMessages } from '../../framing/messages.ts';
 import type { Batch, Positions, Range, Records } from '../../pipeline/batch.ts';
 import type { ComponentContext } from '../../pipeline/component.ts';
 import type { StoredRecord } from '../../pipeline/failures.ts';
@@ -114,17 +113,11 @@ export class ReplaySource implements Source {
     const stored = readFailures(this.folder.pathOf(file)).map(({ record }) => record);
     if (stored.length === 0) return undefined;
     const { origin, isObject, itemField, header } = stored[0]!;
-    const sink = new ByteSink(Buffer.alloc(0));
-    const ends = Uint32Array.from(stored, ({ message = '' }) => {
-      writeKeepingBytes(`${message}\n`, sink);
-      return sink.length;
-    });
     return {
       origin,
       itemField,
       header,
-      bytes: sink.bytes(),
-      ends,
+      ...bytesOfMessages(stored.map(({ message = '' }) => message)),
       refused: kindOf(file) === 'refused' ? stored : undefined,
       ...(isObject
         ? { objectTimes: Float64Array.from(stored, ({ timestamp }) => timestamp!) }
