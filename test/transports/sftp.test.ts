@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import ssh2 from 'ssh2';
 import { expect, test } from 'vitest';
@@ -73,6 +74,31 @@ test('logs in with keys of each type, and says what is wrong with one', async (c
   expect(
     await loggingIn(space, { ...account, host: undefined, port: 1 }, { host: `127.0.0.1:${port}` }),
   ).toBe(LOGGED_IN);
+});
+
+test('takes a key in PKCS#8, and names a certificate as the cause of a refusal', async (context) => {
+  const space = new Workspace();
+  const { account } = await startSshd(context, space);
+  const keygen = (...args) => execFileSync('ssh-keygen', ['-q', ...args], { cwd: space.root, stdio: 'pipe' });
+  for (const [type, passphrase] of [
+    ['rsa', undefined],
+    ['ecdsa', 'open sesame'],
+  ]) {
+    space.append('sshd/authorized_keys', `${makeSshKey(context, space, type, type)}\n`);
+    keygen('-p', '-m', 'PKCS8', '-N', passphrase ?? '', '-f', type);
+    expect(space.read(type)).toMatch(/BEGIN (ENCRYPTED )?PRIVATE KEY/);
+    expect(await loggingIn(space, { ...account, privateKey: type, passphrase })).toBe(LOGGED_IN);
+  }
+  expect(await loggingIn(space, { ...account, privateKey: 'ecdsa' })).toContain('give passphrase');
+  space.write('ed', generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  expect(await loggingIn(space, { ...account, privateKey: 'ed' })).toContain('ed25519 key in PKCS#8');
+
+  for (const name of ['authority', 'signed']) makeSshKey(context, space, name);
+  keygen('-s', 'authority', '-I', 'id', 'signed.pub');
+  for (const privateKey of ['signed', 'signed-cert.pub'])
+    expect(await loggingIn(space, { ...account, privateKey })).toContain(
+      'cannot log in with an SSH certificate',
+    );
 });
 
 // OpenSSH checks passwords only against the system's own users.

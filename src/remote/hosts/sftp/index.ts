@@ -1,13 +1,9 @@
 // A host with only an SSH server. Everything that an agent would do there is done here, over the wire.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import ssh2 from 'ssh2';
-import type { AccountOf } from '../../accounts/accounts.ts';
 import { UsageError } from '../../../platform/errors.ts';
-import { formatAddress, parseAddress } from '../address.ts';
-import type { Proxies } from '../agent/dial.ts';
-import { readPem } from '../pem.ts';
 import { blockBytesOf, checksumsOf, readFile } from '../../../tailing/files/read.ts';
 import { scan } from '../../../tailing/files/scan.ts';
 import type {
@@ -20,7 +16,11 @@ import type {
   Transport,
 } from '../../../tailing/files/transport.ts';
 import type { Tree } from '../../../tailing/files/tree.ts';
+import type { AccountOf } from '../../accounts/accounts.ts';
+import { formatAddress, parseAddress } from '../address.ts';
+import type { Proxies } from '../agent/dial.ts';
 import { hostKeysOf } from './known-hosts.ts';
+import { readPrivateKey } from './private-key.ts';
 import { type Login, Session } from './session.ts';
 import { SftpTree } from './sftp-tree.ts';
 
@@ -30,15 +30,12 @@ const AHEAD = { files: 32, bytes: 16 * 1024 ** 2 };
 function loginOf(account: AccountOf<'sftp'>, baseDir: string, host = account.host): Login {
   if (host === undefined) throw new UsageError('The sftp account has no host, and none is named beside it');
   const { username, passphrase, password } = account;
-  const privateKey = readPem(account.privateKey, baseDir);
-  const key = privateKey === undefined ? undefined : ssh2.utils.parseKey(privateKey, passphrase);
-  if (key instanceof Error)
-    throw new UsageError(`Cannot use the private key ${account.privateKey}`, { cause: key });
-  if (key?.isPrivateKey() === false)
-    throw new UsageError(`${account.privateKey} is a public key: name the private one, without .pub`);
+  const path = account.privateKey;
+  const privateKey = path === undefined ? undefined : readPrivateKey(path, passphrase, baseDir);
   return {
     address: parseAddress(host, account.port),
     credentials: { username, privateKey, passphrase, password },
+    hasCertificate: path !== undefined && existsSync(resolve(baseDir, `${path}-cert.pub`)),
     compresses: account.compression === 'always',
     timeoutMs: account.timeout,
   };

@@ -1,10 +1,11 @@
 // One SSH connection. Once it fails, so does everything that waits on it.
 import { connect, type Socket } from 'node:net';
 import { Client, type ConnectConfig, type SFTPWrapper } from 'ssh2';
-import type { Address } from '../address.ts';
 import { pathError } from '../../../tailing/files/tree.ts';
+import type { Address } from '../address.ts';
 import { Watchdog } from '../watchdog.ts';
 import type { HostKeys } from './known-hosts.ts';
+import { NO_CERTIFICATES } from './private-key.ts';
 
 const STATUS_CODES: Record<number, string> = { 1: 'EOF', 2: 'ENOENT', 3: 'EACCES' };
 
@@ -13,6 +14,8 @@ export type Callback<T> = (error?: Error | null, result?: T) => void;
 export interface Login {
   readonly address: Address;
   readonly credentials: Pick<ConnectConfig, 'username' | 'privateKey' | 'passphrase' | 'password'>;
+  /** Whether a certificate lies beside the key, which `ssh` would use. */
+  readonly hasCertificate: boolean;
   readonly compresses: boolean;
   readonly timeoutMs: number;
 }
@@ -69,7 +72,7 @@ export class Session {
   }
 
   #logIn(keys: HostKeys, done: Callback<void>): void {
-    const { credentials, compresses } = this.#login;
+    const { credentials, compresses, hasCertificate } = this.#login;
     const { password } = credentials;
     this.#client
       .on('ready', done)
@@ -78,7 +81,11 @@ export class Session {
         const isRefused = error.level === 'client-authentication';
         this.fail(
           isRefused
-            ? new Error("it refused the login: check the account's username, and its key or password")
+            ? new Error(
+                hasCertificate
+                  ? `it refused the key without its certificate. ${NO_CERTIFICATES}`
+                  : "it refused the login: check the account's username, and its key or password",
+              )
             : error,
         );
       })

@@ -141,6 +141,11 @@ export class Connection {
     const page = await readBody(body, MOST_ERROR_BYTES).then(String, () => '');
     if (statusCode === 401) {
       const { username } = this.#account;
+      const challenge = String(headers['www-authenticate'] ?? 'Basic');
+      if (!/(?:^|,)\s*basic\b/i.test(challenge))
+        return new Error(
+          `The server wants ${/^\w{1,20}/.exec(challenge)?.[0] ?? 'another'} authentication (${status}), and Skidway has only Basic: allow that on the server, over HTTPS`,
+        );
       return new Error(
         username === undefined
           ? `The server wants a login (${status}): give the account a username and password`
