@@ -27,10 +27,10 @@ test.for([
   { hubs: 1, leaves: 2 },
 ])('through $leaves leaf nodes, a new stream has the $hubs replicas of the hub', async (layout, context) => {
   const ports = await freePorts(layout.hubs);
-  const accounts = `accounts { logs { jetstream: enabled, users: [{ user: a, password: b }] } }\nno_auth_user: a`;
+  const accounts = `accounts { logs { jetstream: enabled, users: [{ user: a, password: b }] } }\nno_auth_user: a\ndefault_js_domain { logs: "" }`;
   const settings = (index) => `${accounts}\nleafnodes { listen: "127.0.0.1:${ports[index]}" }`;
   const { space, nats, startEdge } = await setUp(context, { count: layout.hubs, settings });
-  const remote = `leafnodes { remotes: [{ url: "nats://a:b@127.0.0.1:${ports[0]}" }] }`;
+  const remote = `leafnodes { remotes: [{ url: "nats://a:b@127.0.0.1:${ports[0]}" }] }\ndefault_js_domain { "$G": "" }`;
   const leaves = await planServers(natsProgram(context), space.path('leaf'), layout.leaves, remote, 'leaf');
   for (const leaf of leaves) space.cleanUps.push((leaf.start(), () => leaf.kill()));
 
