@@ -202,7 +202,7 @@ class RestCatalog extends StandIn {
       'fs.oss.accessKeyId': id,
       'fs.oss.accessKeySecret': key.secret,
       'fs.oss.securityToken': key.token,
-      'fs.oss.endpoint': this.store.url,
+      'fs.oss.endpoint': this.handedOutEndpoint ?? this.store.url,
       'fs.oss.region': this.store.region,
     };
     return json({ token, expiresAtMillis: key.expiresAtMs });

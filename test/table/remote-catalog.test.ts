@@ -204,3 +204,11 @@ test('a catalog cannot send files to a folder of this machine', async () => {
   server.databases.get('logs').get('app').path = 'file:///var/lake';
   await expect(open().findTable('logs', 'app')).rejects.toThrow('only s3:// and oss:// can be written');
 });
+
+test('ossEndpoint takes the place of an endpoint that cannot be reached from here', async () => {
+  const { server, open, newTable } = await setUp();
+  const ossEndpoint = server.store.url;
+  server.handedOutEndpoint = 'http://127.0.0.1:1';
+  await expect(newTable()).rejects.toThrow('No answer from http://127.0.0.1:1');
+  expect(String(await (await newTable(open({ ossEndpoint }))).storage.read('manifest/list'))).toBe('x');
+});

@@ -54,6 +54,7 @@ const HEADER_OPTION = 'header.';
 export class RestClient {
   readonly location: string;
   readonly region: string | undefined;
+  readonly ossEndpoint: string | undefined;
   readonly #account: AccountOf<'catalog'>;
   readonly #clock: Clock;
   readonly #authorize: (request: CloudRequest, nowMs: number) => CloudRequest;
@@ -65,6 +66,7 @@ export class RestClient {
     this.region = account.region ?? regionIn(account.url);
     this.#account = account;
     this.#clock = clock;
+    this.ossEndpoint = account.ossEndpoint;
     this.#authorize = authorizerOf(account, this.region);
     this.#client = httpClient(readKeyFile(account.ca, baseDir));
   }

@@ -57,7 +57,9 @@ export class TemporaryKeys {
     const answer = await this.#client.get([...this.#tablePath, 'token']);
     const token = (answer['token'] ?? {}) as Partial<Pairs>;
     const [accessKeyId, accessKeySecret] = [token['fs.oss.accessKeyId'], token['fs.oss.accessKeySecret']];
-    const host = (await this.#client.options())['dlf.oss-endpoint'] || token['fs.oss.endpoint'];
+    const host =
+      this.#client.ossEndpoint ??
+      ((await this.#client.options())['dlf.oss-endpoint'] || token['fs.oss.endpoint']);
     const endpoint = host && URL.parse(host.includes('://') ? host : `https://${host}`)?.origin;
     const region = endpoint && (token['fs.oss.region'] ?? regionIn(endpoint) ?? this.#client.region);
     if (!accessKeyId || !accessKeySecret || !endpoint || !region)

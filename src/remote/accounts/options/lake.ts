@@ -62,6 +62,11 @@ export const catalogAccount = z
     region: regionName
       .optional()
       .describe('For `dlf4`, and for the OSS keys that it hands out. Default: the one that `url` names.'),
+    ossEndpoint: endpoint
+      .optional()
+      .describe(
+        "The OSS endpoint to use with those keys. Default: the catalog's, which may be reachable only inside Alibaba's network.",
+      ),
     storage: accountName('s3', 'oss')
       .optional()
       .describe("The account that writes tables' files. Default: the keys that the catalog hands out."),
@@ -79,4 +84,8 @@ export const catalogAccount = z
       error: 'securityToken, signature and region go with an access key, not with token',
     },
   )
+  .refine(({ ossEndpoint, storage }) => !(ossEndpoint && storage), {
+    path: ['ossEndpoint'],
+    error: 'the storage account has its own endpoint: remove one of the two',
+  })
   .describe('A Paimon REST catalog, such as Alibaba Cloud Data Lake Formation (DLF), for tables.');
