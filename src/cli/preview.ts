@@ -143,6 +143,6 @@ function describeTable({
         return labelled(`row ${index + 1}`, error === null ? assignments(row) : `fails: ${error}`);
       })
       .join('\n'),
-    `Rows for the table: ${rows.length - failures}. Rows for the error file: ${failures}.`,
+    `Rows for the table: ${rows.length - failures}. Rows that fail: ${failures}.`,
   ].filter((paragraph) => paragraph !== '');
 }

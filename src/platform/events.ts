@@ -2,6 +2,7 @@
 export const EVENT_LEVELS = {
   rolled: 'debug',
   committed: 'debug',
+  compacted: 'debug',
   synced: 'debug',
   'request-repeated': 'debug',
   rebalanced: 'info',

@@ -139,7 +139,7 @@ test('a Logstore arrives exactly, in every type, through kills and a shard split
   ).toEqual([{ n: 100 }, { n: 103 }, { n: 106 }]);
   expect(
     errorRows(space)
-      .map(({ record }) => Number(record.n.slice(4)))
+      .map(({ record }) => Number(record.fields.n.slice(4)))
       .sort((a, b) => a - b),
   ).toEqual(range(0, bad));
   expect(table.ids('snapshot')[0]).toBeGreaterThan(1);
@@ -213,4 +213,22 @@ test('partitions of each type are found', async () => {
   expect(
     await clickhouse(space.path(FOLDER), 'SELECT toInt32(n) AS n, text, number, day FROM lake ORDER BY n'),
   ).toEqual(records.map(({ n, text = null, number = null, day = null }) => ({ n, text, number, day })));
+});
+
+test('a table that was compacted through kills has every row once', async () => {
+  const space = new Workspace();
+  const [table, random] = [localTable(space), seeded(20)];
+  space.configure(tableConfig({ ...NO_SLOTS, flushInterval: '1ms', fields: { n: 'INT' } }));
+  let sent = 0;
+  for (let kills = 0; kills < 12; kills++) {
+    const service = await startService(space);
+    for (const end = sent + 20 + random() * 30; sent < end; await sleep(15))
+      space.append('logs/app.log', jsonLines([{ n: sent++ }]));
+    await service.kill('SIGKILL');
+  }
+  await once(space);
+  expect((await table.files()).length).toBeLessThan(20);
+  expect(await clickhouse(space.path(FOLDER), 'SELECT n FROM lake ORDER BY n')).toEqual(
+    range(0, sent).map((n) => ({ n })),
+  );
 });

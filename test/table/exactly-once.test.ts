@@ -11,7 +11,7 @@ import { errorRows, FOLDER, jsonLines, LAKES, localTable, NO_SLOTS, range, table
 
 const OPTIONS = { ...NO_SLOTS, fields: { n: 'INT', ok: 'BOOLEAN' } };
 const isSound = (n) => n % 10 !== 3;
-/** One in ten is for the error file, and new fields keep appearing. */
+/** One in ten cannot be converted, and new fields keep appearing. */
 const lines = (from, to, writer = 'a') =>
   jsonLines(
     range(from, to).map((n) => ({ n, writer, ok: isSound(n) || 'bad', [`late${Math.floor(n / 200)}`]: n })),
@@ -20,12 +20,8 @@ const lines = (from, to, writer = 'a') =>
 async function expectOnce(space, table, count, writer = 'a', stateDir = '.skidway') {
   const rows = (await table.rows()).filter((row) => row.writer === writer);
   expect(rows.map(({ n }) => n)).toEqual(range(0, count).filter(isSound));
-  const failed = errorRows(space, `${stateDir}/appenders/sync.lake/errors.jsonl`);
-  expect(failed.map(({ id, record }) => [id, record.n])).toEqual(
-    range(0, count)
-      .filter((n) => !isSound(n))
-      .map((n, index) => [index + 1, n]),
-  );
+  const failed = errorRows(space, `${stateDir}/appenders/sync.lake`);
+  expect(failed.map(({ record }) => record.fields.n)).toEqual(range(0, count).filter((n) => !isSound(n)));
 }
 
 describe.for(Object.keys(LAKES))('in a %s', (kind) => {
@@ -135,7 +131,7 @@ test('a crash at any step of a commit loses and repeats nothing', async () => {
     // Counting begins with the first error row, which is the first that the appender writes.
     let steps = -Infinity;
     hasCrashed = await crash(space, config, (call, path) => {
-      if (steps < 0 && String(path).endsWith('errors.jsonl')) steps = 0;
+      if (steps < 0 && String(path).includes('/.staged/')) steps = 0;
       return ['sync', 'unlink', 'write'].includes(call) && ++steps === fatal;
     });
     expect(

@@ -118,7 +118,7 @@ describe('before running', () => {
     expect((await skidway(space, ['preview'])).stdout).toContain(`
 The table logs.app would be created with these columns:
   at      TIMESTAMP(6) WITH LOCAL TIME ZONE  from ts
-  day     DATE                               from ts, partition key
+  day     STRING                             from ts, partition key
   status  INT
 
 These fields are not written: timestamp, user.
@@ -126,7 +126,7 @@ These fields are not written: timestamp, user.
   row 1        at="2025-03-04T05:06:07.000000Z" day="2025-03-04" status=200
   row 2        fails: status: "n/a" cannot be converted to INT
 
-Rows for the table: 1. Rows for the error file: 1.
+Rows for the table: 1. Rows that fail: 1.
 `);
     expect(readdirSync(space.root).sort()).toEqual(['logs', 'skidway.yaml']);
   });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { parsed, runOnce, startEngine } from '../support/engine.ts';
 import { until, Workspace } from '../support/workspace.ts';
 import {
-  ERROR_FILE,
+  STATE,
   errorRows,
   existingTable,
   FOLDER,
@@ -144,11 +144,11 @@ describe('a table that it creates', () => {
     expect(table.columns()).toEqual({
       status: 'SMALLINT',
       absent: 'DATE',
-      'http.path': 'STRING',
-      'origin.file': 'STRING',
+      http_path: 'STRING',
+      origin_file: 'STRING',
     });
     expect(await table.rows()).toEqual([
-      { status: 200, absent: null, 'http.path': '/', 'origin.file': 'app.log' },
+      { status: 200, absent: null, http_path: '/', origin_file: 'app.log' },
     ]);
   });
 
@@ -200,9 +200,9 @@ describe('a table that it creates', () => {
       timeZone: 'Europe/Berlin',
     });
     expect(await table.rows()).toEqual([
-      { at: new Date('2025-03-04T23:30:00Z'), day: new Date('2025-03-05'), count: 1, note: null },
+      { at: new Date('2025-03-04T23:30:00Z'), day: '2025-03-05', count: 1, note: null },
     ]);
-    expect((await table.files())[0].path).toMatch(/^day=20152\/bucket-0\//);
+    expect((await table.files())[0].path).toMatch(/^day=2025-03-05\/bucket-0\//);
   });
 
   test('has a folder for each partition, all inside its own', async () => {
@@ -222,7 +222,7 @@ describe('a table that it creates', () => {
     ]);
     expect((await table.rows()).map(({ n }) => Number(n))).toEqual([0, 4, 1, 2, 3, 5]);
     expect(errorRows(space)).toMatchObject([
-      { reason: expect.stringContaining('too long'), record: { n: 6 } },
+      { reason: expect.stringContaining('too long'), record: { fields: { n: 6 } } },
     ]);
   });
 
@@ -303,41 +303,48 @@ describe('an existing table', () => {
   });
 });
 
-describe('the error file', () => {
+describe('the store of failed records', () => {
+  const failedValues = (space) => errorRows(space).map(({ record }) => record.fields.n);
+
   test('gets each row that cannot be converted, with its reason, and the rest go on', async () => {
     const space = new Workspace();
     const table = await send(space, [{ n: 1 }, { n: 'x', keep: [1] }, { n: 2 ** 31 }, { n: '' }], {
       fields: { n: 'INT' },
     });
     expect((await table.rows()).map(({ n }) => n)).toEqual([1, null]);
-    expect(errorRows(space)).toMatchObject([
-      {
-        id: 1,
-        reason: 'n: "x" cannot be converted to INT',
-        origin: { file: 'app.log' },
-        record: { n: 'x', keep: [1] },
-      },
-      { id: 2, record: { n: 2 ** 31 } },
-    ]);
+    expect(errorRows(space)[0]).toMatchObject({
+      reason: 'n: "x" cannot be converted to INT',
+      record: { origin: { file: 'app.log' }, fields: { n: 'x', keep: [1] } },
+    });
     expect(table.run.events.find(({ name }) => name === 'record-failed').count).toBe(2);
     // A commit of nothing but failures moves on as well.
     await send(space, [{ n: 'y' }]);
     await send(space, []);
-    expect([errorRows(space).map(({ id }) => id), table.ids('snapshot')]).toEqual([[1, 2, 3], [1]]);
+    expect([failedValues(space), table.ids('snapshot')]).toEqual([['x', 2 ** 31, 'y'], [1]]);
   });
 
-  test('gives its rows back once the table can take them', async () => {
+  test('gives its rows back once the table can take them, those of an errors.jsonl too', async () => {
     const space = new Workspace();
-    await send(space, [{ n: 1 }, { n: 1.5 }, { n: 'x' }, { n: 2.5 }], { fields: { n: 'INT' } });
-    space.write(ERROR_FILE, `\ufeff${space.read(ERROR_FILE).replaceAll('\n', '\r\n')}a note\r\n`);
+    await send(space, [{ n: 1 }, { n: 1.5 }, { n: 'x' }], { fields: { n: 'INT' } });
+    const old = {
+      id: 1,
+      time: '2026-01-01T00:00:00.000Z',
+      reason: 'r',
+      origin: { path: '/a.log', file: 'a.log' },
+      record: { n: 2.5 },
+    };
+    space.write(`${STATE}/errors.jsonl`, `\ufeff${JSON.stringify(old)}\r\n`);
     const config = tableConfig({ mapping: { n: 'exact' }, columns: { exact: 'DOUBLE' } });
     const { engine } = await startEngine(space, config);
-    expect(await engine.replay({ kind: 'failed', to: ['sync/lake'], ids: ['1'] })).toEqual({
-      'sync/lake': 1,
-    });
-    expect(await engine.replay({ kind: 'failed', to: ['sync/lake'] })).toEqual({ 'sync/lake': 2 });
-    expect((await localTable(space).rows()).map(({ n, exact }) => n ?? exact)).toEqual([1, 1.5, 2.5]);
-    expect(space.read(ERROR_FILE)).toMatch(/^a note\n\{"id":4,.*"record":\{"n":"x"\}\}\n$/);
+    const retry = (ids?) => engine.replay({ kind: 'failed', to: ['sync/lake'], ids });
+    expect(await retry([errorRows(space)[0].id])).toEqual({ 'sync/lake': 1 });
+    await until(() => expect(localTable(space).count()).toBe(2));
+    expect(await retry()).toEqual({ 'sync/lake': 2 });
+    await until(async () =>
+      expect((await localTable(space).rows()).map(({ n, exact }) => n ?? exact)).toEqual([1, 1.5, 2.5]),
+    );
+    await until(() => expect(failedValues(space)).toEqual(['x']));
+    expect(space.exists(`${STATE}/errors.jsonl`)).toBe(false);
   });
 });
 

@@ -4,7 +4,7 @@ import { startRestCatalog } from '../support/rest-catalog.ts';
 import { TableReader } from './reader.ts';
 
 export const FOLDER = 'lake/logs.db/app';
-export const ERROR_FILE = '.skidway/appenders/sync.lake/errors.jsonl';
+export const STATE = '.skidway/appenders/sync.lake';
 
 /** JSON lines in `logs/*.log` into the table `logs.app`. */
 export function tableConfig(
@@ -34,8 +34,9 @@ export const NO_SLOTS = { removeFields: ['timestamp', 'level', 'logger', 'thread
 export const jsonLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
 export const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 
-export function errorRows(space, path = ERROR_FILE) {
-  const lines = space.read(path).split('\n').slice(0, -1);
+export function errorRows(space, state = STATE) {
+  const names = space.names(`${state}/failed`).filter((name) => /^\d.*\.jsonl$/.test(name));
+  const lines = names.flatMap((name) => space.read(`${state}/failed/${name}`).split('\n').slice(0, -1));
   return lines.map((line) => JSON.parse(line));
 }
 

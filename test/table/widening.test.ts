@@ -14,7 +14,7 @@ async function send(space, pieces, appender = {}, root = {}) {
   return localTable(space);
 }
 
-const failedIn = (space) => errorRows(space).map(({ record }) => record);
+const failedIn = (space) => errorRows(space).map(({ record }) => record.fields);
 
 test.for(['folder', 'catalog'])('in a %s, an inferred BIGINT becomes DOUBLE for a fraction', async (kind) => {
   const space = new Workspace();
@@ -64,6 +64,6 @@ test('a preview shows the wider type, and changes nothing', async () => {
   space.configure(tableConfig(NO_SLOTS));
   space.write('sample.log', '{"n":1.5}\n');
   const { stdout } = await skidway(space, ['preview', '--input', 'sample.log']);
-  expect(stdout).toMatch(/n +DOUBLE[^]*Rows for the error file: 0/);
+  expect(stdout).toMatch(/n +DOUBLE[^]*Rows that fail: 0/);
   expect(table.ids('schema')).toEqual([0]);
 });

@@ -3,8 +3,6 @@ import { formatDuration } from '../../platform/units.ts';
 import type { TableAppenderOptions } from './options.ts';
 import { Unreachable } from '../../remote/unreachable.ts';
 
-type Retrying = Appender & Pick<Required<Appender>, 'retryFailures'>;
-
 /** Counts the failures of one configured appender, each of which ends an instance, and at last allows no other. */
 export class Failover {
   readonly #options: TableAppenderOptions;
@@ -15,8 +13,8 @@ export class Failover {
     this.#options = options;
   }
 
-  guard(context: AppenderContext, make: (context: AppenderContext) => Promise<Retrying>): Appender {
-    let appender: Retrying | undefined;
+  guard(context: AppenderContext, make: (context: AppenderContext) => Promise<Appender>): Appender {
+    let appender: Appender | undefined;
     let isOver = false;
     const note = (error: unknown): unknown => {
       if (!isOver && !(error instanceof Unreachable)) this.#count(error, context.clock.elapsed());
@@ -33,10 +31,6 @@ export class Failover {
       open: () => (this.#finalError ? Promise.reject(this.#finalError) : noted(open())),
       append: (delivery) => noted(appender!.append(delivery)),
       close: (ending) => noted(appender!.close(ending)),
-      retryFailures: async (ids) => {
-        if (!appender) throw this.#finalError ?? new Error(`${context.name} is not open yet`);
-        return appender.retryFailures(ids);
-      },
       async abandon() {
         isOver = true;
         await appender?.abandon();

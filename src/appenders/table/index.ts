@@ -11,7 +11,7 @@ import { retentionOf } from './paimon/retention.ts';
 import { refuseUnsupported } from './paimon/support.ts';
 import { canGrow, columnChoiceOf, compareWithTable, definitionFor } from './rows/mapping.ts';
 import { sizingOf } from './sizing.ts';
-import { errorFilePath } from './writing/error-file.ts';
+import { renderRefusedRows } from './rows/refused-rows.ts';
 import { savedTableState } from './writing/table-state.ts';
 
 const MAX_GATHER_MS = 250;
@@ -45,7 +45,7 @@ export function defineTableAppender(
         if (!isLocal) return;
         const table = await findUsableTable(catalog, options);
         checkReport.explain(stateOf(table));
-        if (table) compareWithTable(table.schema, options).forEach(checkReport.warn);
+        if (table) compareWithTable(table, options).forEach(checkReport.warn);
       });
     },
     connect: (context) =>
@@ -53,13 +53,14 @@ export function defineTableAppender(
         const table = await findUsableTable(catalog, options);
         if (!table) return stateOf(table);
         const rows = `It holds ${(await table.latestSnapshot())?.totalRecordCount ?? 0} rows.`;
-        return [stateOf(table), rows, ...compareWithTable(table.schema, options)].join(' ');
+        return [stateOf(table), rows, ...compareWithTable(table, options)].join(' ');
       }),
     create: (context) =>
       failover.guard(context, async (guarded) => {
         const { TableAppender } = await import('./writing/table-appender.ts');
         return new TableAppender(await openCatalog(options, setting, context), options, guarded);
       }),
+    renderRefused: (stored) => renderRefusedRows(stored, options.removeFields),
     savedProgress: (stateDir) => savedTableState(stateDir).progress,
     details: (stateDir) => ({ table: name, ...detailsOf(stateDir) }),
   };
@@ -75,7 +76,7 @@ function explain(
   const { workers, concurrency } = sizingOf(options);
   for (const sentence of [
     `It commits to ${tableNameOf(options)} in ${warehouse} every ${formatDuration(flushInterval)}, and at a stop.`,
-    `Rows that cannot be converted go to ${errorFilePath(stateDir)}.`,
+    `Rows that cannot be converted go to ${join(stateDir, 'failed')}.`,
     `It has up to ${workers} ${workers === 1 ? 'worker' : 'workers'}, with a concurrency of ${concurrency}.`,
     `After ${failoverThreshold + 1} failures within ${formatDuration(failoverWindow)}, it stays failed until a reload.`,
   ])
@@ -89,6 +90,6 @@ function detailsOf(stateDir: string): Details {
     snapshot: snapshotId,
     lastCommit: committedMs === undefined ? null : new Date(committedMs).toISOString(),
     rowsFailed: failedRows,
-    errorFile: failedRows > 0 ? errorFilePath(stateDir) : null,
+    failedFolder: failedRows > 0 ? join(stateDir, 'failed') : null,
   };
 }

@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import { accountName } from '../../remote/accounts/options/parts.ts';
 import { appenderOptions } from '../../pipeline/appender-options.ts';
 import { choice, duration, listOf, parsedBy } from '../../platform/options.ts';
+import { accountName } from '../../remote/accounts/options/parts.ts';
 import { canPartition, formatDataType, parseDataType } from './paimon/data-types.ts';
 import { columnNameProblem } from './paimon/names.ts';
+import { unsupportedOptions } from './paimon/writer-options.ts';
 
 const MINUTE_MS = 60_000;
 
@@ -134,6 +135,9 @@ function* columnProblems(options: TableAppenderOptions): Generator<OptionProblem
 }
 
 function* unusedOptions(options: TableAppenderOptions): Generator<OptionProblem> {
+  const writer = { isManaged: options.warehouse === undefined, compression: options.compression };
+  for (const [key, problem] of unsupportedOptions(options.tableOptions, writer))
+    yield [['tableOptions', key], problem];
   for (const key of ['workers', 'workerConcurrency'] as const)
     if (options.autoSize && options[key] !== undefined) yield [[key], 'set autoSize: false to choose this'];
   for (const key of ['columns', 'partitionBy', 'tableOptions'] as const) {

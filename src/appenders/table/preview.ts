@@ -7,6 +7,7 @@ import type { TableDefinition } from './catalog.ts';
 import { findUsableTable, openCatalog, tableNameOf, usingCatalog } from './location.ts';
 import type { TableAppenderOptions } from './options.ts';
 import { withChanges } from './paimon/metadata.ts';
+import { columnNamer } from './rows/column-names.ts';
 import { showCell } from './rows/conversion.ts';
 import { inferTypes } from './rows/inference.ts';
 import {
@@ -38,7 +39,7 @@ export type Simulation = {
     readonly isNew: boolean;
     readonly isPartitionKey: boolean;
   }[];
-  /** One value for each column. A row with an error would go to the error file. */
+  /** One value for each column. A row with an error would go to the failed records. */
   readonly rows: { readonly values: Shown[]; readonly error: string | null }[];
   readonly warnings: string[];
 };
@@ -55,13 +56,19 @@ export async function simulate(
     findUsableTable(catalog, options),
   );
   const schema = table ? grown(table.schema, chosen, options) : definitionFor(chosen, options);
-  const warnings = table ? compareWithTable(table.schema, options) : [];
+  const warnings = table ? compareWithTable(table, options) : [];
   const plan = rowPlanFor(schema, options, setting.timeZone);
   const rows = new Rows(chosen, plan, true);
   const converted = schema.fields.map(({ name }) => rows.columns.find((column) => column.name === name));
   const written = new Set(fieldsIn(chosen));
+  const nameOf = columnNamer(
+    schema.fields.map(({ name }) => name),
+    plan.isMapped,
+  );
+  const sourceOf = (field: string | undefined): string | undefined =>
+    [...written, ...Object.keys(options.fields)].find((name) => nameOf(name) === field) ?? field;
   const columnsOf = (name: string): string[] => {
-    const fed = plan.bindings.filter(({ field }) => field === name).map(({ column }) => column);
+    const fed = plan.bindings.filter(({ field }) => field === nameOf(name)).map(({ column }) => column);
     return fed.length === 0 && plan.keepsOthers && written.has(name) ? [OTHER_FIELDS] : fed;
   };
   return {
@@ -75,7 +82,7 @@ export async function simulate(
     columns: schema.fields.map((field, index) => ({
       name: field.name,
       type: typeNameOf(field),
-      field: plan.bindings[index]!.field ?? null,
+      field: sourceOf(plan.bindings[index]!.field) ?? null,
       isNew: index >= (table?.schema.fields.length ?? 0),
       isPartitionKey: schema.partitionKeys.includes(field.name),
     })),

@@ -7,6 +7,7 @@ import { type Storage, storageBelow } from '../storage.ts';
 import { manifestPath, Manifests, MissingFile } from './manifests.ts';
 import { parseMetadata, type Schema, type Snapshot } from './metadata.ts';
 import { retentionOf } from './retention.ts';
+import { isWriteOnly } from './writer-options.ts';
 
 const DELETIONS_AT_ONCE = 8;
 
@@ -47,7 +48,7 @@ async function pinnedSnapshots(storage: Storage): Promise<Snapshot[]> {
 /** With a retention of its own for the changelog, streaming readers go on to use an expired snapshot's files. */
 function isLeftToOthers(options: Schema['options']): boolean {
   const keepsChangelog = Object.keys(options).some((key) => /^changelog\.(?:num|time)-retained/.test(key));
-  return keepsChangelog || options['write-only']?.toLowerCase() === 'true';
+  return keepsChangelog || isWriteOnly(options);
 }
 
 /** The snapshots to expire, and after them the first to keep. */
@@ -87,8 +88,7 @@ export async function expireSnapshots(table: Table, latestId: number, nowMs: num
     for (const name of [...names, ...listsOf(snapshot)]) inUse.add(name);
   }
 
-  // If a manifest is gone, another run has been here, and it removed the data files first.
-  const deleted = new Set(await deletedBy(range.slice(1), manifests).catch(unlessGone));
+  const deleted = new Set(await deletedBy(range.slice(1), manifests));
   for (const snapshot of deleted.size > 0 ? pinned : [])
     for (const path of await manifests.pathsIn(snapshot)) deleted.delete(path);
   await remove(deleted);
@@ -103,13 +103,16 @@ export async function expireSnapshots(table: Table, latestId: number, nowMs: num
   await storage.write('snapshot/EARLIEST', Buffer.from(String(kept.id)));
 }
 
-/** The data files that these snapshots delete, as another writer's compaction does. */
+/** The data files that these snapshots delete, as a compaction does. */
 async function deletedBy(snapshots: readonly Snapshot[], manifests: Manifests): Promise<string[]> {
   const deleted = new Set<string>();
   for (const snapshot of snapshots) {
-    const delta = await manifests.list(snapshot.deltaManifestList);
+    // If a manifest is gone, another run has been here, and it removed that snapshot's data files first.
+    const delta = await manifests.list(snapshot.deltaManifestList).catch(unlessGone);
     if (deleted.size === 0 && delta.every(({ _NUM_DELETED_FILES }) => _NUM_DELETED_FILES === 0)) continue;
-    const entries = (await Promise.all(delta.map((meta) => manifests.entries(meta)))).flat();
+    const entries = (
+      await Promise.all(delta.map((meta) => manifests.entries(meta).catch(unlessGone)))
+    ).flat();
     const pathsOf = (kind: number): string[] =>
       entries.flatMap((entry) =>
         entry._KIND === kind && !entry._FILE._EXTERNAL_PATH ? manifests.pathsOf(entry) : [],

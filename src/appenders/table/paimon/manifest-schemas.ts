@@ -23,7 +23,14 @@ export interface ManifestEntry {
   readonly _BUCKET: number;
   readonly _FILE: {
     readonly _FILE_NAME: string;
+    readonly _FILE_SIZE: number;
+    readonly _ROW_COUNT: number;
+    readonly _MIN_SEQUENCE_NUMBER: number;
+    readonly _SCHEMA_ID: number;
+    readonly _LEVEL: number;
+    readonly _CREATION_TIME?: number | null;
     readonly _EXTRA_FILES: readonly string[];
+    readonly _EMBEDDED_FILE_INDEX?: Buffer | null;
     readonly _EXTERNAL_PATH?: string | null;
   };
 }

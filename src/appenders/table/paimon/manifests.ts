@@ -33,6 +33,7 @@ export interface Written {
 }
 
 const VERSION = 2;
+const [ADD, DELETE] = [0, 1];
 const EMPTY_ROW = encodeRow([], []);
 const NO_STATS = { _MIN_VALUES: EMPTY_ROW, _MAX_VALUES: EMPTY_ROW, _NULL_COUNTS: [] };
 const OUR_PREFIX = 'manifest-skidway-';
@@ -100,48 +101,114 @@ export class Manifests {
     return this.#write('manifest-list-', records, beforeWriting);
   }
 
-  write(files: readonly DataFile[], beforeWriting: BeforeWriting): Promise<ManifestMeta> {
-    const entries = files.map((file) => ({
-      _VERSION: VERSION,
-      _KIND: 0,
-      _PARTITION: Buffer.from(file.partition, 'base64'),
-      _BUCKET: 0,
-      _TOTAL_BUCKETS: -1,
-      _FILE: {
-        _FILE_NAME: file.path.slice(file.path.lastIndexOf('/') + 1),
-        _FILE_SIZE: file.bytes,
-        _ROW_COUNT: file.rows,
-        _MIN_KEY: EMPTY_ROW,
-        _MAX_KEY: EMPTY_ROW,
-        _KEY_STATS: NO_STATS,
-        _VALUE_STATS: NO_STATS,
-        _MIN_SEQUENCE_NUMBER: file.firstSequence,
-        _MAX_SEQUENCE_NUMBER: file.firstSequence + file.rows - 1,
-        _SCHEMA_ID: file.schemaId,
-        _LEVEL: 0,
-        _EXTRA_FILES: [],
-        _CREATION_TIME: file.createdMs,
-        _DELETE_ROW_COUNT: 0,
-        _FILE_SOURCE: 0,
-        _VALUE_STATS_COLS: [],
-      },
-    }));
+  write(
+    added: readonly DataFile[],
+    deleted: readonly DataFile[] = [],
+    beforeWriting: BeforeWriting,
+  ): Promise<ManifestMeta> {
+    const entries = [
+      ...deleted.map((file) => entryOf(file, DELETE)),
+      ...added.map((file) => entryOf(file, ADD)),
+    ];
+    return this.#writeEntries(entries, beforeWriting);
+  }
+
+  /** The files of a snapshot that have nothing attached, as ours have not. */
+  async plainFiles(snapshot: Snapshot): Promise<DataFile[]> {
+    const entries = await this.#entriesOf(await this.of(snapshot));
+    const plain = liveAmong([...entries.values()].flat()).filter(
+      ({ _BUCKET, _FILE: file }) =>
+        _BUCKET + file._LEVEL + file._EXTRA_FILES.length === 0 &&
+        !file._EXTERNAL_PATH &&
+        !file._EMBEDDED_FILE_INDEX,
+    );
+    return plain.flatMap((entry) =>
+      this.pathsOf(entry).map((path) => ({
+        path,
+        partition: entry._PARTITION.toString('base64'),
+        spec: {},
+        bytes: entry._FILE._FILE_SIZE,
+        rows: entry._FILE._ROW_COUNT,
+        firstSequence: entry._FILE._MIN_SEQUENCE_NUMBER,
+        schemaId: entry._FILE._SCHEMA_ID,
+        createdMs: entry._FILE._CREATION_TIME ?? 0,
+      })),
+    );
+  }
+
+  /**
+   * Gives nothing if one of the files to replace is no longer live. Otherwise it rewrites our manifests that both
+   * add and delete the files of earlier compactions, so that those are forgotten.
+   */
+  async baseForCompaction(
+    metas: readonly ManifestMeta[],
+    replaces: readonly DataFile[],
+    beforeWriting: BeforeWriting,
+  ): Promise<readonly ManifestMeta[] | undefined> {
+    const entries = await this.#entriesOf(metas);
+    const live = new Set(liveAmong([...entries.values()].flat()).map(identityOf));
+    if (!replaces.every((file) => live.has(identityOf(entryOf(file, ADD))))) return undefined;
+
+    const ours = metas.filter(isOurs);
+    const entriesIn = (some: readonly ManifestMeta[]): ManifestEntry[] =>
+      some.flatMap((meta) => entries.get(meta)!);
+    const added = new Set(
+      entriesIn(ours)
+        .filter(({ _KIND }) => _KIND === ADD)
+        .map(identityOf),
+    );
+    const deletedIn = (meta: ManifestMeta): string[] =>
+      entries
+        .get(meta)!
+        .filter(({ _KIND }) => _KIND === DELETE)
+        .map(identityOf);
+    // A deletion must stay behind the other writer's manifest that adds its file, so such a manifest stays as it is.
+    const movable = ours.filter((meta) => deletedIn(meta).every((file) => added.has(file)));
+    const addedMovably = new Set(
+      entriesIn(movable)
+        .filter(({ _KIND }) => _KIND === ADD)
+        .map(identityOf),
+    );
+    const gone = new Set(movable.flatMap(deletedIn));
+    if (gone.size === 0 || !gone.isSubsetOf(addedMovably)) return metas;
+    const stale = movable.filter((meta) => entries.get(meta)!.some((entry) => gone.has(identityOf(entry))));
+    const kept = entriesIn(stale).filter((entry) => !gone.has(identityOf(entry)));
+    return inPlaceOf(stale, await this.#writeEntries(kept, beforeWriting), metas);
+  }
+
+  async #entriesOf(metas: readonly ManifestMeta[]): Promise<Map<ManifestMeta, ManifestEntry[]>> {
+    const entries = new Map<ManifestMeta, ManifestEntry[]>();
+    for (const meta of metas) entries.set(meta, await this.entries(meta));
+    return entries;
+  }
+
+  async #writeEntries(
+    entries: readonly ManifestEntry[],
+    beforeWriting: BeforeWriting,
+  ): Promise<ManifestMeta> {
     const partitions = entries.map(({ _PARTITION }) => _PARTITION);
     const nulls = this.#keys.map(() => 0);
     for (const partition of partitions)
       decodeRow(this.#keys, partition).forEach((value, index) => (nulls[index]! += Number(value === null)));
-    return this.#writeManifest(encodeRecords(MANIFEST_SCHEMA, entries), partitions, nulls, beforeWriting);
+    const meta = await this.#writeManifest(
+      encodeRecords(MANIFEST_SCHEMA, entries),
+      partitions,
+      nulls,
+      beforeWriting,
+    );
+    const deleted = entries.filter(({ _KIND }) => _KIND === DELETE).length;
+    return { ...meta, _NUM_ADDED_FILES: entries.length - deleted, _NUM_DELETED_FILES: deleted };
   }
 
   /**
-   * Joins small manifests, if enough have gathered. Other writers merge their own. Ours only add files, so their
+   * Joins small manifests, if enough have gathered. Other writers merge their own. These only add files, so their
    * entries may move to an earlier place in the list, but not to a later one, which might be past their deletion.
    */
   async merged(
     metas: readonly ManifestMeta[],
     beforeWriting: BeforeWriting,
   ): Promise<readonly ManifestMeta[]> {
-    const ours = metas.filter(({ _FILE_NAME }) => _FILE_NAME.startsWith(OUR_PREFIX));
+    const ours = metas.filter((meta) => isOurs(meta) && meta._NUM_DELETED_FILES === 0);
     const small = MERGE_BELOW_ENTRIES.map((limit, tier) =>
       ours.filter(
         ({ _NUM_ADDED_FILES: count }) => count < limit && count >= (MERGE_BELOW_ENTRIES[tier - 1] ?? 0),
@@ -164,7 +231,7 @@ export class Manifests {
       this.#keys.map((_, index) => sum(stats.map(({ _NULL_COUNTS }) => _NULL_COUNTS?.[index] ?? 0))),
       beforeWriting,
     );
-    return metas.flatMap((meta) => (meta === small[0] ? whole : small.includes(meta) ? [] : meta));
+    return inPlaceOf(small, whole, metas);
   }
 
   async #writeManifest(
@@ -208,4 +275,54 @@ export class Manifests {
       throw new Error(`Cannot read ${where}`, { cause });
     }
   }
+}
+
+const isOurs = ({ _FILE_NAME }: ManifestMeta): boolean => _FILE_NAME.startsWith(OUR_PREFIX);
+
+const identityOf = ({ _FILE }: ManifestEntry): string => `${_FILE._LEVEL} ${_FILE._FILE_NAME}`;
+
+function inPlaceOf(
+  parts: readonly ManifestMeta[],
+  whole: ManifestMeta,
+  metas: readonly ManifestMeta[],
+): ManifestMeta[] {
+  return metas.flatMap((meta) => (meta === parts[0] ? whole : parts.includes(meta) ? [] : meta));
+}
+
+function liveAmong(entries: readonly ManifestEntry[]): ManifestEntry[] {
+  const live = new Map<string, ManifestEntry>();
+  for (const entry of entries) {
+    if (entry._KIND === ADD) live.set(identityOf(entry), entry);
+    else live.delete(identityOf(entry));
+  }
+  return [...live.values()];
+}
+
+function entryOf(file: DataFile, kind: number): ManifestEntry {
+  const entry = {
+    _VERSION: VERSION,
+    _KIND: kind,
+    _PARTITION: Buffer.from(file.partition, 'base64'),
+    _BUCKET: 0,
+    _TOTAL_BUCKETS: -1,
+    _FILE: {
+      _FILE_NAME: file.path.slice(file.path.lastIndexOf('/') + 1),
+      _FILE_SIZE: file.bytes,
+      _ROW_COUNT: file.rows,
+      _MIN_KEY: EMPTY_ROW,
+      _MAX_KEY: EMPTY_ROW,
+      _KEY_STATS: NO_STATS,
+      _VALUE_STATS: NO_STATS,
+      _MIN_SEQUENCE_NUMBER: file.firstSequence,
+      _MAX_SEQUENCE_NUMBER: file.firstSequence + file.rows - 1,
+      _SCHEMA_ID: file.schemaId,
+      _LEVEL: 0,
+      _EXTRA_FILES: [],
+      _CREATION_TIME: file.createdMs,
+      _DELETE_ROW_COUNT: 0,
+      _FILE_SOURCE: 0,
+      _VALUE_STATS_COLS: [],
+    },
+  };
+  return entry;
 }

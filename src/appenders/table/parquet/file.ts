@@ -4,6 +4,7 @@ import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { type ColumnName, elementOf } from './cells.ts';
 import type { Compression, EncodedRowGroup } from './row-group.ts';
 
+export const CREATED_BY = 'skidway version 1';
 const MAGIC = Buffer.from('PAR1');
 
 export function parquetFile(
@@ -38,7 +39,7 @@ export function parquetFile(
   const footer = new ByteWriter();
   writeMetadata(footer, {
     version: 1,
-    created_by: 'skidway version 1',
+    created_by: CREATED_BY,
     schema: [{ name: 'table', num_children: elements.length }, ...elements],
     num_rows: BigInt(groups.reduce((sum, { rows }) => sum + rows, 0)),
     row_groups: described,

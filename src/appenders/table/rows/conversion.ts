@@ -2,7 +2,7 @@
 import { type ColumnValue, Nested } from '../../../layout/columns.ts';
 import { nanosPastMs, readInstant, timeOfDayMs } from '../../../platform/instant.ts';
 import { type TimeZone, timeZoneNamed } from '../../../platform/time-zone.ts';
-import { type DataType, isText, UNLIMITED } from '../paimon/data-types.ts';
+import { type DataType, parseDataType, isText, UNLIMITED } from '../paimon/data-types.ts';
 
 /** Text or bytes as text; a date as days, a time of day as ms, a timestamp in its unit, and a decimal unscaled. */
 export type Cell = string | number | bigint | boolean;
@@ -193,4 +193,17 @@ export function showCell(cell: Cell, type: DataType): string | number | boolean 
   }
   if (typeof cell !== 'bigint') return cell;
   return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
+}
+
+/** A time as the text of its day, such as `2026-03-02`. */
+export function conversionToDay(zone: TimeZone): Conversion {
+  const type = parseDataType('DATE');
+  const toDate = conversionTo(type, zone);
+  let last = { date: undefined as Cell | undefined, text: '' };
+  return (value) => {
+    const date = toDate(value);
+    if (date === undefined) return undefined;
+    if (date !== last.date) last = { date, text: String(showCell(date, type)) };
+    return last.text;
+  };
 }

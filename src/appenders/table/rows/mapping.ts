@@ -3,11 +3,13 @@ import type { ColumnBlock } from '../../../layout/columns.ts';
 import type { ColumnChoice } from '../../../pipeline/rendering.ts';
 import { Refusal } from '../../../platform/errors.ts';
 import { unknownName } from '../../../platform/suggest.ts';
-import type { NewColumn, TableDefinition } from '../catalog.ts';
+import type { NewColumn, Table, TableDefinition } from '../catalog.ts';
 import type { TableAppenderOptions } from '../options.ts';
 import { canPartition, type DataType, parseDataType } from '../paimon/data-types.ts';
 import type { Field } from '../paimon/metadata.ts';
 import { columnNameProblem } from '../paimon/names.ts';
+import { unsupportedOptions } from '../paimon/writer-options.ts';
+import { byColumnName } from './column-names.ts';
 import { inferTypes } from './inference.ts';
 
 /** In a table that grows, it holds the fields that could not become columns. */
@@ -15,6 +17,9 @@ export const OTHER_FIELDS = '_other_fields';
 
 /** The comment of a column that `changedColumns` may change. Tables hold these very words. */
 export const MAY_WIDEN = 'Skidway makes this DOUBLE if a fraction arrives.';
+
+/** The comment of a partition key that takes times. Not every reader can take a DATE for a key, so it is text. */
+const DAY = 'The day of a time, as yyyy-MM-dd.';
 
 const CREATOR = { key: 'created-by', value: 'skidway' };
 
@@ -27,6 +32,8 @@ export interface Binding {
   readonly field: string | undefined;
   /** Whether its type is only a guess from the first rows. */
   readonly isInferred: boolean;
+  /** Whether it holds only the day of a time. */
+  readonly isDay: boolean;
 }
 
 /** All that it takes to turn blocks into rows, as plain data. */
@@ -34,6 +41,7 @@ export interface RowPlan {
   readonly bindings: readonly Binding[];
   /** Whether `OTHER_FIELDS` takes each field that has no column. */
   readonly keepsOthers: boolean;
+  readonly isMapped: boolean;
   readonly partitionKeys: readonly string[];
   readonly tableOptions: TableDefinition['options'];
   readonly timeZone: string | undefined;
@@ -69,17 +77,22 @@ export function declaredType(column: string, options: TableAppenderOptions): str
   return own(options.columns, column) ?? own(options.fields, fieldOf(column, options));
 }
 
+export function isOurTable({ options }: TableDefinition): boolean {
+  return options[CREATOR.key] === CREATOR.value;
+}
+
 /** Only a table that Skidway created gets new columns. */
 export function canGrow(table: TableDefinition, { createTable }: TableAppenderOptions): boolean {
-  return createTable && table.options[CREATOR.key] === CREATOR.value;
+  return createTable && isOurTable(table);
 }
 
 /** The columns that the options and these blocks call for, beyond those that there are. */
 export function missingColumns(
   present: readonly Field[],
-  blocks: readonly ColumnBlock[],
-  options: TableAppenderOptions,
+  given: readonly ColumnBlock[],
+  written: TableAppenderOptions,
 ): NewColumn[] {
+  const { options, blocks } = byColumnName(present, written, given);
   const { mapping, fields, columns, partitionBy, maxColumns } = options;
   const seen = new Set(fieldsIn(blocks));
   const names = new Set(present.map(({ name }) => name));
@@ -99,6 +112,7 @@ export function missingColumns(
       taken.size < maxColumns &&
       lower !== OTHER_FIELDS &&
       !folded.has(lower) &&
+      !field.includes('.') &&
       !columnNameProblem(field)
     ) {
       taken.add(field);
@@ -116,8 +130,11 @@ export function missingColumns(
     const type = declaredType(name, options) ?? inferred.get(fieldOf(name, options) ?? name)!;
     if (type === 'BIGINT' && undeclared.includes(name) && !partitionBy.includes(name))
       return { name, type, description: MAY_WIDEN };
-    if (!partitionBy.includes(name) || canPartition(parseDataType(type))) return { name, type };
-    return { name, type: type.startsWith('TIMESTAMP') ? 'DATE' : 'STRING' };
+    if (!partitionBy.includes(name)) return { name, type };
+    const isTime =
+      type.startsWith('TIMESTAMP') || (type === 'STRING' && fieldOf(name, options) === 'timestamp');
+    if (isTime) return { name, type: 'STRING', description: DAY };
+    return { name, type: canPartition(parseDataType(type)) ? type : 'STRING' };
   });
   if (hasOthers && !taken.has(OTHER_FIELDS)) added.push({ name: OTHER_FIELDS, type: 'STRING' });
   // The rows that are there have no value for a new column.
@@ -134,7 +151,7 @@ export function definitionFor(
 ): TableDefinition {
   return {
     fields: missingColumns([], blocks, options).map((column, id) => ({ id, ...column })),
-    partitionKeys: options.partitionBy,
+    partitionKeys: byColumnName([], options).options.partitionBy,
     primaryKeys: [],
     options: {
       bucket: '-1',
@@ -159,22 +176,35 @@ export function writableType(field: Field): DataType | undefined {
 
 export function rowPlanFor(
   table: TableDefinition,
-  options: TableAppenderOptions,
+  written: TableAppenderOptions,
   timeZone: string | undefined,
 ): RowPlan {
+  const { options } = byColumnName(table.fields, written);
   const bindings = table.fields.map((field) => ({
     id: field.id,
     column: field.name,
     type: writableType(field),
     field: fieldOf(field.name, options),
     isInferred: canGrow(table, options) && declaredType(field.name, options) === undefined,
+    isDay: field.description === DAY,
   }));
   const keepsOthers = canGrow(table, options) && !options.mapping;
-  return { bindings, keepsOthers, partitionKeys: table.partitionKeys, tableOptions: table.options, timeZone };
+  return {
+    bindings,
+    keepsOthers,
+    isMapped: options.mapping !== undefined,
+    partitionKeys: table.partitionKeys,
+    tableOptions: table.options,
+    timeZone,
+  };
 }
 
 /** Throws if the options cannot work with this table, and otherwise says which of them it overrules. */
-export function compareWithTable(table: TableDefinition, options: TableAppenderOptions): string[] {
+export function compareWithTable(
+  { schema: table, isManaged }: Pick<Table, 'schema' | 'isManaged'>,
+  written: TableAppenderOptions,
+): string[] {
+  const { options } = byColumnName(table.fields, written);
   const byName = Object.fromEntries(table.fields.map((field) => [field.name, field]));
   const notes: string[] = [];
   for (const column of canGrow(table, options) ? [] : Object.values(options.mapping ?? {}).flat()) {
@@ -193,5 +223,10 @@ export function compareWithTable(table: TableDefinition, options: TableAppenderO
   for (const [key, value] of Object.entries(options.tableOptions)) {
     if (table.options[key] !== value) notes.push(`The table exists without ${key}=${value}, and stays so.`);
   }
+  for (const problem of unsupportedOptions(table.options, {
+    isManaged,
+    compression: options.compression,
+  }).values())
+    notes.push(`${problem}.`);
   return notes;
 }

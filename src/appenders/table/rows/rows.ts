@@ -9,18 +9,27 @@ import {
   KIND,
   rowsAsJson,
 } from '../../../layout/columns.ts';
-import { timeZoneNamed } from '../../../platform/time-zone.ts';
+import type { Origin } from '../../../platform/record.ts';
+import { timeZoneNamed, type TimeZone } from '../../../platform/time-zone.ts';
 import { type DataType, formatDataType, UNLIMITED } from '../paimon/data-types.ts';
 import { folderOf } from '../paimon/partitions.ts';
 import { type CellWriter, cellWriterOf, type PlainColumn } from '../parquet/cells.ts';
-import { type Cell, type Conversion, conversionTo, holdsText, unlessPadded } from './conversion.ts';
+import { columnNamer, renamedBlock } from './column-names.ts';
+import {
+  type Cell,
+  type Conversion,
+  conversionTo,
+  conversionToDay,
+  holdsText,
+  unlessPadded,
+} from './conversion.ts';
 import { type Binding, OTHER_FIELDS, type RowPlan } from './mapping.ts';
 
-/** The rows that fail, as bytes: there may be a great many. */
-export interface FailedRows {
-  readonly firstReason: string;
-  /** For each, a line with the JSON members `reason`, `origin` and `record`, which has all of its output fields. */
-  readonly lines: Uint8Array;
+export interface FailedRow {
+  readonly reason: string;
+  readonly origin: Origin;
+  /** All of its output fields. */
+  readonly json: string;
 }
 
 export interface PartitionRows {
@@ -32,9 +41,6 @@ export interface PartitionRows {
 const MAX_QUOTE = 60;
 const MAX_PARTITIONS = 10_000;
 const MAX_FILE_NAME = 255;
-
-/** Kept from one row group to the next. */
-let failureRoom: Buffer = Buffer.alloc(0);
 
 /** One column of the table, for every row, whether that row fails or not. */
 class Column implements PlainColumn {
@@ -93,6 +99,12 @@ class Column implements PlainColumn {
   }
 }
 
+function conversionFor({ isDay, isInferred }: Binding, type: DataType, zone: TimeZone): Conversion {
+  if (isDay) return conversionToDay(zone);
+  const isGuessedNumber = isInferred && (type.root === 'BIGINT' || type.root === 'DOUBLE');
+  return isGuessedNumber ? unlessPadded(conversionTo(type, zone)) : conversionTo(type, zone);
+}
+
 function quoted(value: ColumnValue): string {
   const json = jsonOfValue(value);
   return json.length > MAX_QUOTE ? `${json.slice(0, MAX_QUOTE)}...` : json;
@@ -113,7 +125,12 @@ export class Rows {
     this.#blocks = blocks;
     this.count = blocks.reduce((sum, { rows }) => sum + rows, 0);
     const zone = timeZoneNamed(plan.timeZone);
-    const fields = blocks.map(columnsOf);
+    const nameOf = columnNamer(
+      plan.bindings.map(({ column }) => column),
+      plan.isMapped,
+    );
+    const renamed = blocks.map((block) => renamedBlock(block, nameOf));
+    const fields = renamed.map(columnsOf);
     for (const binding of plan.bindings) {
       const { type, column: name } = binding;
       if (type === undefined) {
@@ -121,10 +138,8 @@ export class Rows {
         continue;
       }
       const keeps = keepsCells || plan.partitionKeys.includes(name);
-      const isGuessedNumber = binding.isInferred && (type.root === 'BIGINT' || type.root === 'DOUBLE');
-      const convert = isGuessedNumber ? unlessPadded(conversionTo(type, zone)) : conversionTo(type, zone);
-      const column = new Column(binding, type, convert, this.count, keeps);
-      if (plan.keepsOthers && name === OTHER_FIELDS) this.#fillWithOthers(column, plan);
+      const column = new Column(binding, type, conversionFor(binding, type, zone), this.count, keeps);
+      if (plan.keepsOthers && name === OTHER_FIELDS) this.#fillWithOthers(column, plan, renamed);
       else this.#fill(column, binding.field, fields);
       this.columns.push(column);
     }
@@ -132,26 +147,20 @@ export class Rows {
     this.partitions = this.#partition(plan);
   }
 
-  failures(): FailedRows | undefined {
-    const [firstReason] = this.reasons.values();
-    if (firstReason === undefined) return undefined;
-    const lines = new ByteSink(failureRoom);
+  failures(): FailedRow[] {
+    const failures: FailedRow[] = [];
     let first = 0;
-    for (const block of this.#blocks) {
-      const origin = JSON.stringify(block.origin);
+    for (const block of this.reasons.size > 0 ? this.#blocks : []) {
       let records: (string | undefined)[] | undefined;
       for (let row = 0; row < block.rows; row++) {
         const reason = this.reasons.get(first + row);
         if (reason === undefined) continue;
         records ??= rowsAsJson(block, () => true);
-        lines.write(
-          `"reason":${JSON.stringify(reason)},"origin":${origin},"record":${records[row] ?? '{}'}\n`,
-        );
+        failures.push({ reason, origin: block.origin, json: records[row] ?? '{}' });
       }
       first += block.rows;
     }
-    failureRoom = lines.buffer;
-    return { firstReason, lines: new Uint8Array(lines.bytes()) };
+    return failures;
   }
 
   #fail(row: number, reason: string | undefined): void {
@@ -174,13 +183,17 @@ export class Rows {
     }
   }
 
-  #fillWithOthers(column: Column, { bindings }: RowPlan): void {
+  #fillWithOthers(column: Column, { bindings }: RowPlan, renamed: readonly ColumnBlock[]): void {
     const fed = new Set(bindings.map(({ field }) => field));
     fed.delete(OTHER_FIELDS);
     let row = 0;
-    for (const block of this.#blocks)
-      for (const json of rowsAsJson(block, (name) => !fed.has(name)))
+    for (const [index, block] of this.#blocks.entries()) {
+      const others = block.columns
+        .filter((_, at) => !fed.has(renamed[index]!.columns[at]![0]))
+        .map(([name]) => name);
+      for (const json of rowsAsJson(block, (name) => others.includes(name)))
         this.#fail(row++, column.add(json ?? null));
+    }
   }
 
   /** A column of a type that cannot be written is left out of the file, which makes it NULL. */

@@ -6,6 +6,7 @@ import { timeZoneNamed } from '../../../platform/time-zone.ts';
 import type { NewColumn, TableDefinition } from '../catalog.ts';
 import type { TableAppenderOptions } from '../options.ts';
 import { parseDataType } from '../paimon/data-types.ts';
+import { byColumnName } from './column-names.ts';
 import { conversionTo, unlessPadded } from './conversion.ts';
 import { canGrow, declaredType, fieldOf, MAY_WIDEN } from './mapping.ts';
 
@@ -17,9 +18,10 @@ const MAX_SAFE_DIGITS = 15;
 /** The columns that must change before these blocks are written, as they are to be. */
 export function changedColumns(
   table: TableDefinition,
-  blocks: readonly ColumnBlock[],
-  options: TableAppenderOptions,
+  given: readonly ColumnBlock[],
+  written: TableAppenderOptions,
 ): NewColumn[] {
+  const { options, blocks } = byColumnName(table.fields, written, given);
   const open = table.fields.filter(({ type, description }) => type === 'BIGINT' && description === MAY_WIDEN);
   const fields = open.length > 0 ? blocks.map(columnsOf) : [];
   return open.flatMap(({ name }) => {

@@ -3,7 +3,7 @@ import type { Table } from '../catalog.ts';
 import { Manifests } from '../paimon/manifests.ts';
 import { parseMetadata, type Snapshot } from '../paimon/metadata.ts';
 import { filesBeside } from '../storage.ts';
-import type { Attempt } from './table-state.ts';
+import type { Attempt, RecentCommit } from './table-state.ts';
 
 /** `open` is not committed, but can still be; `void` cannot, as its files are gone. */
 type Outcome = 'won' | 'open' | 'void' | 'unknown';
@@ -34,6 +34,23 @@ export async function outcomeOf(table: Table, attempt: Attempt): Promise<Outcome
   return isTaken && !winner ? 'unknown' : 'void';
 }
 
+/**
+ * Paimon's own writers commit by a rename, which replaces a snapshot of the same id. Our rows are then lost, unless
+ * the next snapshot was built on ours first.
+ */
+export async function wasOverwritten(
+  table: Table,
+  { id, deltaManifestList, files }: RecentCommit,
+): Promise<boolean> {
+  const found = await table.snapshot(id);
+  if (!found || found.deltaManifestList === deltaManifestList) return false;
+  for (const later of [await table.snapshot(id + 1), await table.latestSnapshot()]) {
+    const paths = later && (await new Manifests(table).pathsIn(later));
+    if (files.some(({ path }) => paths?.has(path))) return false;
+  }
+  return true;
+}
+
 async function oldestAfter(table: Table, expiredId: number, latest: Snapshot): Promise<Snapshot> {
   let [expired, oldest] = [expiredId, latest];
   while (oldest.id - expired > 1) {
@@ -45,7 +62,7 @@ async function oldestAfter(table: Table, expiredId: number, latest: Snapshot): P
   return oldest;
 }
 
-async function allExist(table: Table, paths: readonly string[]): Promise<boolean> {
+export async function allExist(table: Table, paths: readonly string[]): Promise<boolean> {
   const present = new Set(await filesBeside(table.storage, paths));
   return paths.every((path) => present.has(path));
 }

@@ -8,21 +8,28 @@ import type { PartitionStatistics, Table } from '../catalog.ts';
 import { finishedPathOf } from '../local-storage.ts';
 import { type DataFile, Manifests, MissingFile } from '../paimon/manifests.ts';
 import type { Snapshot } from '../paimon/metadata.ts';
+import { tableNameOf } from '../location.ts';
 import { Unreachable } from '../../../remote/unreachable.ts';
 import { filesBeside } from '../storage.ts';
 import type { Destination } from './destination.ts';
 import type { Attempt, TableState, CommitProgress } from './table-state.ts';
-import { outcomeOf, snapshotOf } from './commit-outcome.ts';
+import { allExist, outcomeOf, snapshotOf, wasOverwritten } from './commit-outcome.ts';
+import type { Joined } from './compactor.ts';
 
 type Pending = Omit<Attempt, 'snapshot' | 'basePaths'>;
 
 const SNAPSHOT_VERSION = 3;
 const MAX_RACES = 20;
 const DELETIONS_AT_ONCE = 8;
+/** A commit that is still there after this long is not checked again. */
+const RECENT_MS = 60_000;
+const NO_PROGRESS = { marks: [], failedRows: 0 };
 
 const rowsIn = (files: readonly DataFile[]): number => files.reduce((sum, { rows }) => sum + rows, 0);
 
 export class Committer {
+  /** Whether it has built on another writer's snapshot. */
+  hasMetOthers = false;
   readonly #destination: Destination;
   readonly #state: TableState;
 
@@ -33,18 +40,69 @@ export class Committer {
 
   /** Gives the id of the new snapshot, if there were files for one. */
   async commit(files: readonly DataFile[], reached: CommitProgress): Promise<number | undefined> {
-    const destination = this.#destination;
-    if (files.length === 0) {
-      await this.#settle(reached);
-      return undefined;
+    if (files.length > 0) return this.#commit({ ...reached, files });
+    await this.#settle(reached);
+    return undefined;
+  }
+
+  /** Gives no id if another writer has meanwhile removed one of the files that it replaces. */
+  async commitCompaction(joined: readonly Joined[]): Promise<number | undefined> {
+    if (joined.length === 0) return undefined;
+    const { storage } = await this.#destination.refresh();
+    for (const { file, bytes } of joined) {
+      this.#state.record({ writing: file.path });
+      await this.#destination.withRetries(() => storage.write(file.path, bytes));
     }
-    const table = await destination.refresh();
-    const pending = await destination.withRetries(async (): Promise<Pending> => {
-      const paths = files.map(({ path }) => path);
+    const [files, replaces] = [joined.map(({ file }) => file), joined.flatMap((each) => each.replaces)];
+    const id = await this.#commit({ ...NO_PROGRESS, files, replaces });
+    if (id !== undefined)
+      this.#destination.context.report(
+        'compacted',
+        `Joined ${replaces.length} files into ${files.length}, as snapshot ${id}.`,
+      );
+    return id;
+  }
+
+  /** Commits again the files of each recent commit that another writer has overwritten. */
+  async restoreOverwritten(): Promise<void> {
+    const { table, context, options } = this.#destination;
+    if (!table) return;
+    const checkedMs = context.clock.now();
+    for (const commit of this.#state.recent) {
+      if (!(await this.#destination.withRetries(() => wasOverwritten(table, commit)))) continue;
+      const { id, files } = commit;
+      const what = `snapshot ${id} of ${tableNameOf(options)}, with ${rowsIn(files)} rows of ours`;
+      if (
+        await this.#destination.withRetries(() =>
+          allExist(
+            table,
+            files.map(({ path }) => path),
+          ),
+        )
+      ) {
+        await this.#commit({ ...NO_PROGRESS, files, restores: id });
+        context.report('recovered', `Another writer overwrote ${what}, so those were committed again.`);
+      } else {
+        await this.#settle({ ...NO_PROGRESS, restores: id });
+        const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+        context.report('bytes-lost', `Another writer overwrote ${what}, and their files are gone.`, bytes);
+      }
+    }
+    const recent = this.#state.recent.filter(({ timeMs }) => checkedMs - timeMs < RECENT_MS);
+    if (recent.length < this.#state.recent.length) this.#state.record({ recent });
+  }
+
+  async #commit(change: Omit<Pending, 'delta' | 'paths'>): Promise<number | undefined> {
+    const table = await this.#destination.refresh();
+    const pending = await this.#destination.withRetries(async (): Promise<Pending> => {
+      const paths = change.files.map(({ path }) => path);
       const manifests = new Manifests(table);
       const note = this.#noting(paths);
-      const delta = await manifests.writeList([await manifests.write(files, note)], note);
-      return { ...reached, files, delta, paths };
+      const delta = await manifests.writeList(
+        [await manifests.write(change.files, change.replaces, note)],
+        note,
+      );
+      return { ...change, delta, paths };
     });
     return this.#publish(table, pending);
   }
@@ -56,7 +114,12 @@ export class Committer {
     if (!table || !attempt) return false;
     const snapshot = snapshotOf(attempt);
     const outcome = await this.#destination.withRetries(() => outcomeOf(table, attempt));
-    if (outcome === 'won') await this.#settle(attempt, attempt.files, snapshot);
+    if (attempt.replaces && outcome !== 'won') {
+      // Its request may still arrive, so its files must stay unless it is settled.
+      if (outcome === 'open') await this.#publish(table, attempt);
+      return outcome === 'open';
+    }
+    if (outcome === 'won') await this.#settle(attempt, snapshot);
     else if (outcome === 'open') await this.#publish(table, attempt);
     else if (outcome === 'unknown') {
       const rows = `the ${rowsIn(attempt.files)} rows of snapshot ${snapshot.id}`;
@@ -85,7 +148,7 @@ export class Committer {
       for (const path of await unfinished(table, written)) await table.storage.delete(path);
       await this.#deleteAllBut(table, latest ? await new Manifests(table).pathsIn(latest) : new Set());
     });
-    await this.#state.save({ marks: [], totals, retried: this.#state.retried });
+    await this.#state.save({ marks: [], totals });
   }
 
   #noting(paths: string[]): (path: string) => void {
@@ -95,15 +158,20 @@ export class Committer {
     };
   }
 
-  async #publish(table: Table, pending: Pending): Promise<number> {
+  async #publish(table: Table, pending: Pending): Promise<number | undefined> {
     const destination = this.#destination;
     for (let races = 0; races < MAX_RACES; races++) {
-      if (await destination.withRetries(() => this.#try(table, pending))) {
+      const result = await destination.withRetries(() => this.#try(table, pending));
+      if (result === 'conflict') {
+        await this.discard();
+        return undefined;
+      }
+      if (result) {
         const attempt = this.#state.attempt!;
         const snapshot = snapshotOf(attempt);
         // What is left over belongs to races that were lost. It does no harm if it stays.
         await this.#deleteAllBut(table, new Set([...attempt.paths, ...attempt.basePaths])).catch(() => {});
-        await this.#settle(attempt, attempt.files, snapshot);
+        await this.#settle(attempt, snapshot);
         return snapshot.id;
       }
       await sleep(destination.context.clock, (Math.random() * backOffMs(races)) / 10);
@@ -113,8 +181,8 @@ export class Committer {
     );
   }
 
-  /** Says whether the rows are now in the table. */
-  async #try(table: Table, pending: Pending): Promise<boolean> {
+  /** Says whether the rows are now in the table. A compaction that can never be committed has a `conflict`. */
+  async #try(table: Table, pending: Pending): Promise<boolean | 'conflict'> {
     const latest = await table.latestSnapshot();
     let snapshot = this.#state.attempt && snapshotOf(this.#state.attempt);
     if (snapshot && snapshot.id <= (latest?.id ?? 0)) {
@@ -126,24 +194,38 @@ export class Committer {
         throw new Unreachable(`Snapshot ${snapshot.id} expired before the outcome of its commit was known`);
     }
     // While its id is free, an earlier request may still arrive, so the very same one is sent again.
-    if (snapshot?.id !== (latest?.id ?? 0) + 1) snapshot = await this.#prepare(table, pending, latest);
+    if (snapshot?.id !== (latest?.id ?? 0) + 1) {
+      const prepared = await this.#prepare(table, pending, latest);
+      if (prepared === 'conflict') return prepared;
+      snapshot = prepared;
+    }
+    this.hasMetOthers ||=
+      latest !== undefined && !latest.commitUser.startsWith('skidway-') && !table.isManaged;
     return snapshot !== undefined && table.commit(snapshot, latest, statisticsOf(pending.files));
   }
 
   /** Gives nothing if another writer has got so far ahead that `base` has expired. */
-  async #prepare(table: Table, pending: Pending, base: Snapshot | undefined): Promise<Snapshot | undefined> {
+  async #prepare(
+    table: Table,
+    pending: Pending,
+    base: Snapshot | undefined,
+  ): Promise<Snapshot | 'conflict' | undefined> {
     const manifests = new Manifests(table);
     const basePaths: string[] = [];
     const note = this.#noting(basePaths);
     let metas;
     try {
-      metas = await manifests.merged(base ? await manifests.of(base) : [], note);
+      const before = base ? await manifests.of(base) : [];
+      metas = pending.replaces
+        ? !base?.indexManifest && (await manifests.baseForCompaction(before, pending.replaces, note))
+        : await manifests.merged(before, note);
     } catch (error) {
       if (error instanceof MissingFile && (await table.latestSnapshot())?.id !== base?.id) return undefined;
       throw error;
     }
+    if (!metas) return 'conflict';
     const baseList = await manifests.writeList(metas, note);
-    const rows = rowsIn(pending.files);
+    const rows = rowsIn(pending.files) - rowsIn(pending.replaces ?? []);
     const snapshot: Snapshot = {
       version: SNAPSHOT_VERSION,
       id: (base?.id ?? 0) + 1,
@@ -156,7 +238,7 @@ export class Committer {
       ...(base?.indexManifest && { indexManifest: base.indexManifest }),
       commitUser: this.#state.user,
       commitIdentifier: this.#state.totals.commits + 1,
-      commitKind: 'APPEND',
+      commitKind: pending.replaces ? 'COMPACT' : 'APPEND',
       timeMillis: this.#destination.context.clock.now(),
       totalRecordCount: (base?.totalRecordCount ?? 0) + rows,
       deltaRecordCount: rows,
@@ -173,14 +255,13 @@ export class Committer {
   }
 
   async #settle(
-    { marks, failedRows, retried }: CommitProgress,
-    files: readonly DataFile[] = [],
+    { marks, failedRows, retried, files = [], replaces, restores }: CommitProgress & Partial<Pending>,
     snapshot?: Snapshot,
   ): Promise<void> {
     const before = this.#state.totals;
     const totals = {
       ...before,
-      rows: before.rows + rowsIn(files),
+      rows: before.rows + (replaces || restores !== undefined ? 0 : rowsIn(files)),
       failedRows: before.failedRows + failedRows,
       ...(snapshot && {
         commits: before.commits + 1,
@@ -188,7 +269,17 @@ export class Committer {
         committedMs: snapshot.timeMillis,
       }),
     };
-    await this.#state.save({ marks, totals, retried });
+    // A catalog takes commits one at a time, and a compaction that is overwritten loses no rows.
+    const won =
+      snapshot && !replaces && !this.#destination.table!.isManaged
+        ? {
+            id: snapshot.id,
+            deltaManifestList: snapshot.deltaManifestList,
+            timeMs: snapshot.timeMillis,
+            files,
+          }
+        : undefined;
+    await this.#state.save({ marks, totals, retried, won, restores });
   }
 }
 

@@ -46,7 +46,7 @@ export class Destination {
 
   async open(): Promise<void> {
     const table = (this.table = await this.#lookUp());
-    for (const note of table ? compareWithTable(table.schema, this.options) : [])
+    for (const note of table ? compareWithTable(table, this.options) : [])
       this.context.report('option-unused', note);
   }
 

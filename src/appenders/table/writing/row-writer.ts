@@ -1,5 +1,4 @@
-// Blocks become data files and error rows. None of that counts until it is committed.
-import { randomUUID } from 'node:crypto';
+// Blocks become data files and failed rows. None of that counts until it is committed.
 import type { ColumnBlock } from '../../../layout/columns.ts';
 import { inParallel } from '../../../platform/async.ts';
 import type { DataFile } from '../paimon/manifests.ts';
@@ -9,10 +8,11 @@ import { rowPlanFor } from '../rows/mapping.ts';
 import { sizingOf } from '../sizing.ts';
 import { Chunk } from './chunk.ts';
 import type { Destination } from './destination.ts';
-import type { ErrorFile } from './error-file.ts';
+import { newDataPath } from './data-paths.ts';
+import type { FailedRows } from './failed-rows.ts';
 import type { TableState } from './table-state.ts';
 import type { Encoded, EncodedPartition } from './table-thread.ts';
-import { Workers } from './workers.ts';
+import type { Workers } from './workers.ts';
 
 /** Row groups wait in memory for their file up to this much, which makes it the size of the largest files too. */
 const MAX_HELD_BYTES = 32 * 1024 * 1024;
@@ -22,7 +22,7 @@ const FILES_AT_ONCE = 8;
 export class RowWriter {
   readonly #destination: Destination;
   readonly #state: TableState;
-  readonly #errors: ErrorFile;
+  readonly #failures: FailedRows;
   readonly #workers: Workers;
   readonly #mostUnderWay: number;
   readonly #underWay: Promise<void>[] = [];
@@ -37,12 +37,12 @@ export class RowWriter {
   };
   #sequence: number | undefined;
 
-  constructor(destination: Destination, state: TableState, errors: ErrorFile) {
+  constructor(destination: Destination, state: TableState, failures: FailedRows, workers: Workers) {
     const sizing = sizingOf(destination.options);
     this.#destination = destination;
     this.#state = state;
-    this.#errors = errors;
-    this.#workers = new Workers(sizing, destination.context.clock);
+    this.#failures = failures;
+    this.#workers = workers;
     this.#mostUnderWay = sizing.workers * sizing.concurrency;
   }
 
@@ -84,7 +84,7 @@ export class RowWriter {
     const { schema } = await this.#destination.tableFor(chunk.blocks);
     await this.#waitUntilUnderWay(this.#mostUnderWay - 1);
     const plan = rowPlanFor(schema, options, context.timeZone);
-    const encoding = this.#workers.encode(chunk.bytes(), plan, options.compression);
+    const encoding = this.#workers.call('encode', chunk.bytes(), plan, options.compression);
     const before = this.#underWay.at(-1);
     // Results are taken in the order of their rows, whichever worker is done first.
     const taken = Promise.allSettled([before, encoding]).then(async () => {
@@ -100,7 +100,7 @@ export class RowWriter {
   }
 
   async #take({ columns, partitions, failures }: Encoded, schemaId: number): Promise<void> {
-    if (failures) await this.#errors.append(failures);
+    if (failures.length > 0) await this.#failures.stage(failures);
     if (schemaId !== this.#heldForm.schemaId) await this.#writeHeld();
     this.#heldForm = { schemaId, columns };
     for (const each of partitions) {
@@ -117,7 +117,7 @@ export class RowWriter {
       const { folder, partition, spec } = parts[0]!;
       const groups = parts.map(({ group }) => group);
       const bytes = parquetFile(columns, groups, destination.options.compression);
-      const path = `${folder}/data-${randomUUID()}-0.parquet`;
+      const path = newDataPath(folder, this.#state.user);
       const rows = groups.reduce((sum, group) => sum + group.rows, 0);
       const firstSequence = this.#sequence ?? this.#state.totals.rows;
       const createdMs = destination.context.clock.now();

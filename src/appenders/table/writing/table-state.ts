@@ -6,14 +6,13 @@ import type { DataFile, Written } from '../paimon/manifests.ts';
 export interface Totals {
   readonly commits: number;
   readonly rows: number;
-  /** Also the id of the latest error row. */
   readonly failedRows: number;
   readonly snapshotId?: number;
   readonly committedMs?: number;
 }
 
-/** The error rows up to an id: those named, or all. */
-export interface Retried {
+/** In state format 1, the rows of `errors.jsonl` that had been sent again: up to an id, those named or all. */
+interface Retried {
   readonly upTo: number;
   readonly ids?: readonly string[] | undefined;
 }
@@ -28,6 +27,10 @@ export interface CommitProgress {
 /** A commit that may have happened. */
 export interface Attempt extends CommitProgress {
   readonly files: readonly DataFile[];
+  /** Present in a compaction, whose files take the place of these. */
+  readonly replaces?: readonly DataFile[];
+  /** Present if its files were committed before, in a snapshot of this id that was overwritten. */
+  readonly restores?: number;
   readonly delta: Written;
   /** All the files that it made and needs, but for those of its base. */
   readonly paths: readonly string[];
@@ -36,22 +39,43 @@ export interface Attempt extends CommitProgress {
   readonly snapshot: string;
 }
 
+/** A commit that won, and that a writer who commits by renaming may yet overwrite. */
+export interface RecentCommit {
+  readonly id: number;
+  readonly deltaManifestList: string;
+  readonly timeMs: number;
+  readonly files: readonly DataFile[];
+}
+
 type TableEntry =
   | { readonly user: string }
   | { readonly writing: string }
+  | { readonly isStaging: true }
   | { readonly errorsFrom: number }
+  | { readonly recent: readonly RecentCommit[] }
   | { readonly attempt: Attempt }
-  | { readonly marks: Mark[]; readonly totals: Totals; readonly retried?: Retried | undefined };
+  | {
+      readonly marks: Mark[];
+      readonly totals: Totals;
+      readonly retried?: Retried | undefined;
+      readonly won?: RecentCommit | undefined;
+      readonly restores?: number | undefined;
+    };
+
+const MOST_RECENT_COMMITS = 20;
 
 export class TableStateModel implements Model<TableEntry> {
   readonly progress = new Progress();
   /** The `commitUser` of its snapshots. The first snapshot of the journal saves it. */
   user = `skidway-${randomUUID()}`;
   totals: Totals = { commits: 0, rows: 0, failedRows: 0 };
-  /** Rows that were offered again and committed, and may still be in the error file. */
+  recent: readonly RecentCommit[] = [];
   retried: Retried | undefined;
   /** The rest is what has happened since the last commit. */
   written: string[] = [];
+  /** Whether failed rows have been staged. */
+  isStaging = false;
+  /** In state format 1, where those began in `errors.jsonl`. */
   errorsFrom: number | undefined;
   attempt: Attempt | undefined;
 
@@ -59,11 +83,15 @@ export class TableStateModel implements Model<TableEntry> {
     if ('user' in entry) this.user = entry.user;
     else if ('writing' in entry) this.written.push(entry.writing);
     else if ('errorsFrom' in entry) this.errorsFrom = entry.errorsFrom;
+    else if ('isStaging' in entry) this.isStaging = true;
+    else if ('recent' in entry) this.recent = entry.recent;
     else if ('attempt' in entry) this.attempt = entry.attempt;
     else {
       this.progress.advance(entry.marks);
       [this.totals, this.retried] = [entry.totals, entry.retried];
-      [this.written, this.errorsFrom, this.attempt] = [[], undefined, undefined];
+      [this.written, this.isStaging, this.errorsFrom, this.attempt] = [[], false, undefined, undefined];
+      const others = this.recent.filter(({ id }) => id !== entry.restores);
+      this.recent = [...others, ...(entry.won ? [entry.won] : [])].slice(-MOST_RECENT_COMMITS);
     }
   }
 
@@ -72,6 +100,8 @@ export class TableStateModel implements Model<TableEntry> {
     return [
       { user },
       { marks: this.progress.marks(), totals, retried },
+      { recent: this.recent },
+      ...(this.isStaging ? [{ isStaging: true } as const] : []),
       ...this.written.map((writing) => ({ writing })),
       ...(errorsFrom === undefined ? [] : [{ errorsFrom }]),
       ...(attempt ? [{ attempt }] : []),

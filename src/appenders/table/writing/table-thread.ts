@@ -4,9 +4,10 @@ import { blocksIn } from '../../../layout/columns.ts';
 import { asBuffer, serve } from '../../../platform/rpc.ts';
 import { encodeRow, specOf } from '../paimon/partitions.ts';
 import type { ColumnName } from '../parquet/cells.ts';
+import { type Merged, mergeFiles } from '../parquet/merge.ts';
 import { type Compression, type EncodedRowGroup, encodeRowGroup } from '../parquet/row-group.ts';
 import type { RowPlan } from '../rows/mapping.ts';
-import { type FailedRows, Rows } from '../rows/rows.ts';
+import { type FailedRow, Rows } from '../rows/rows.ts';
 
 export interface EncodedPartition {
   readonly folder: string;
@@ -19,7 +20,7 @@ export interface EncodedPartition {
 export interface Encoded {
   readonly columns: readonly ColumnName[];
   readonly partitions: readonly EncodedPartition[];
-  readonly failures: FailedRows | undefined;
+  readonly failures: readonly FailedRow[];
 }
 
 const api = {
@@ -37,6 +38,12 @@ const api = {
     const columns = rows.columns.map(({ id, name, type }) => ({ id, name, type }));
     return { columns, partitions, failures: rows.failures() };
   },
+
+  merge: (
+    files: readonly Uint8Array[],
+    columns: readonly ColumnName[],
+    compression: Compression,
+  ): Promise<Merged> => mergeFiles(files.map(asBuffer), columns, compression),
 };
 
 export type EncoderApi = typeof api;

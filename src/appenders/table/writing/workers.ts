@@ -3,7 +3,7 @@ import { builtFile } from '../../../platform/built.ts';
 import type { Cancel, Clock } from '../../../platform/clock.ts';
 import { Remote } from '../../../platform/rpc.ts';
 import type { Sizing } from '../sizing.ts';
-import type { Encoded, EncoderApi } from './table-thread.ts';
+import type { EncoderApi } from './table-thread.ts';
 
 const IDLE_MS = 10_000;
 
@@ -19,7 +19,10 @@ export class Workers {
     this.#clock = clock;
   }
 
-  async encode(...job: Parameters<EncoderApi['encode']>): Promise<Encoded> {
+  async call<Name extends keyof EncoderApi>(
+    method: Name,
+    ...job: Parameters<EncoderApi[Name]>
+  ): Promise<Awaited<ReturnType<EncoderApi[Name]>>> {
     this.#cancelEnd?.();
     const remotes = this.#remotes;
     if (remotes.length < this.#most && remotes.every(({ pendingCalls }) => pendingCalls > 0)) {
@@ -27,12 +30,12 @@ export class Workers {
       remotes.push(new Remote(new Worker(builtFile('table-thread.cjs'), { resourceLimits })));
     }
     const leastBusy = remotes.reduce((best, each) => (each.pendingCalls < best.pendingCalls ? each : best));
-    const encoded = await leastBusy.call('encode', ...job);
+    const result = await leastBusy.call(method, ...job);
     if (remotes.length > 0 && remotes.every(({ pendingCalls }) => pendingCalls === 0)) {
       this.#cancelEnd?.();
       this.#cancelEnd = this.#clock.after(IDLE_MS, () => this.end());
     }
-    return encoded;
+    return result;
   }
 
   end(): void {
