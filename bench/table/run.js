@@ -97,7 +97,7 @@ function timeCommits() {
     for (let id = 1; id <= COMMITS;) {
       const [first, startMs, startCpu] = [id, performance.now(), kit.cpuSecondsOf(service.pid, 'own')];
       for (; id < first + stretch; id++) {
-        const isCommitted = () => existsSync(join(TABLE, `snapshot/snapshot-${id}`));
+        const isCommitted = () => existsSync(join(TABLE, 'snapshot/LATEST')) && rowsInTable() === id;
         appendFileSync(path, nextLine());
         for (let waits = 0; waits < 500 && !isCommitted(); waits++) await sleep(1);
         await service.until(`commit ${id}`, isCommitted);
@@ -108,9 +108,10 @@ function timeCommits() {
         `${whole(first)} to ${whole(id - 1)}`,
         ...costs.map((ms) => (ms / stretch).toFixed(1)),
         whole(files),
+        whole(readdirSync(join(TABLE, 'bucket-0')).length),
       ]);
     }
-    return table(['Commits', 'ms each', 'CPU ms each', 'Snapshot and manifest files'], rows);
+    return table(['Commits', 'ms each', 'CPU ms each', 'Snapshot and manifest files', 'Data files'], rows);
   });
 }
 

@@ -222,7 +222,7 @@ test('a table that was compacted through kills has every row once', async () => 
   let sent = 0;
   for (let kills = 0; kills < 12; kills++) {
     const service = await startService(space);
-    for (const end = sent + 20 + random() * 30; sent < end; await sleep(15))
+    for (const end = sent + 20 + random.below(30); sent < end; await sleep(15))
       space.append('logs/app.log', jsonLines([{ n: sent++ }]));
     await service.kill('SIGKILL');
   }

@@ -94,13 +94,16 @@ test('a consumer that stays quiet while its partition grows is replaced', async 
   const { space, nats, publish, startWriter } = scene;
   await publish({ partitions: 1 });
   await startWriter();
-  const [{ name }] = await until(async () => {
+  const [{ name, config }] = await until(async () => {
     const consumers = await nats.manager.consumers.list('logs').next();
     expect(consumers).toHaveLength(1);
     return consumers;
   });
   // It now sees nothing new, like one on a replica that cannot catch up.
-  await nats.manager.consumers.update('logs', name, { filter_subject: 'skidway.logs.0.nobody' });
+  const filter = 'skidway.logs.0.nobody';
+  const change = JSON.stringify({ stream_name: 'logs', config: { ...config, filter_subject: filter } });
+  const answer = await nats.connection.request(`$JS.API.CONSUMER.CREATE.logs.${name}.${filter}`, change);
+  expect(answer.json().error).toBeUndefined();
   await sender(scene, { partitions: 1 })('line');
   await until(() => expect(space.read('out/app.log')).toBe('line\n'));
 });
