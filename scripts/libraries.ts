@@ -8,7 +8,6 @@ const BUNDLED_LIBRARIES = new Set([
   'commander',
   'croner',
   'diff',
-  'fzstd',
   'hyparquet',
   'hyparquet-writer',
   'leven',
