@@ -137,8 +137,9 @@ test('the read-only token reads nothing of a record that was set aside before it
     ...simpleConfig({ appender: { flow: 'tidy' } }),
     flows: { tidy: [{ module: 'step.mjs' }, { mask: { kinds: ['email'] } }] },
   });
+  await until(async () => expect((await get('api/failures')).text).toContain('cannot take ann@'));
+  expect((await get('api/status')).text).not.toContain('ann@');
   for (const path of ['api/failures', 'api/status']) {
-    await until(async () => expect((await get(path)).text).toContain('cannot take ann@'));
     const { status, text } = await clientOf(url, READ_ONLY_TOKEN).get(path);
     expect([status, text]).toEqual([200, expect.not.stringContaining('ann@')]);
   }

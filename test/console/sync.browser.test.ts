@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { lines, simpleConfig, until, Workspace } from '../support/workspace.ts';
@@ -188,7 +187,7 @@ test('failed records show their reasons and are retried, and the overview says w
   await until(() => expect(space.read('received')).toBe('two\none\nthree\n'));
 });
 
-test('records that a flow set aside come with advice that works', async (context) => {
+test('records that a flow set aside can be retried, and a retry that fails again says so', async (context) => {
   const space = new Workspace();
   space.write('logs/app.log', 'good\nbad\n');
   space.write(
@@ -200,12 +199,25 @@ test('records that a flow set aside come with advice that works', async (context
   const page = await openPage(context, url);
   await visit(page, 'Failed records');
   const failures = card(page, 'archive/main');
-  await expectText(failures, /1 record .*no Retry.*--to archive\/main.*not that/s);
-  const file = relative(space.root, await failures.locator('code').first().innerText());
+  await expectText(failures, /1 record that a step of its flow failed on.*not that/s);
+  await press(failures, 'Retry');
+  await expectText(failures, 'The last retry: 1 of 1 failed again');
 
   await edit('api/config', [{ path: ['flows', 'picky'], value: [{ drop: { contains: 'noise' } }] }]);
-  space.append('logs/app.log', `${JSON.parse(space.read(file)).message}\n`);
-  space.remove(file);
+  await press(failures, 'Retry all');
   await expectText(page.getByRole('main'), 'No record has failed');
   await until(() => expect(space.output()).toBe('good\nbad\n'));
+});
+
+test('failed records come a page at a time', async (context) => {
+  const space = new Workspace();
+  space.write('logs/app.log', lines('n', 1, 120));
+  space.write('picky.mjs', "export default () => { throw new Error('no'); }");
+  const config = simpleConfig({ appender: { flow: 'picky' }, flows: { picky: [{ module: './picky.mjs' }] } });
+  const page = await openPage(context, (await startConsole(space, config)).url);
+  await visit(page, 'Failed records');
+  await expectText(card(page, 'archive/main'), /120 records.*n-120 .*1 to 50 of 120/s);
+  await press(page, 'Older');
+  await press(page, 'Older');
+  await expectText(card(page, 'archive/main'), /n-20 .*n-1 .*101 to 120 of 120/s);
 });

@@ -1,4 +1,6 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { RetryOutcome } from '../../../pipeline/figures.ts';
 import type { FailedRecord } from '../../../pipeline/failures.ts';
 import type { Failures as Found } from '../../../service/failures.ts';
 import { useAnswer } from '../lib/answers.ts';
@@ -7,9 +9,10 @@ import { plural } from '../lib/format.ts';
 import { useWorld } from '../lib/world.ts';
 import { Card, Empty, PageHead, When } from '../parts/layout.tsx';
 import { Badge, Notice } from '../parts/notice.tsx';
+import { Pager } from '../parts/pager.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 
-const LIMIT = 100;
+const PAGE_SIZE = 50;
 const LONGEST_SHOWN = 2000;
 
 const COLUMNS: Column<FailedRecord>[] = [
@@ -26,89 +29,91 @@ const COLUMNS: Column<FailedRecord>[] = [
   ],
 ];
 
-const counted = (records: readonly FailedRecord[]): string =>
-  records.length >= LIMIT ? `The latest ${LIMIT} records` : plural(records.length, 'record');
-
-function SetAside({ appender, stateDir, setAside }: Omit<Found, 'failed' | 'totals'>): JSX.Element {
-  return (
-    <>
+function RetryNotice({ offered, waiting, failedAgain }: RetryOutcome): JSX.Element | null {
+  if (waiting > 0)
+    return (
       <Notice tone="info">
-        <p>
-          {counted(setAside)} that a step of its flow failed on. There is no Retry for these, as records enter
-          a flow only from a source. Their text and origins are in <code>{stateDir}/set-aside.jsonl</code>.
-          Mend the flow, and then do one of these:
-        </p>
-        <ul>
-          <li>
-            Send only these, by adding them to a log that the forwarder reads:{' '}
-            <code>jq -r .message set-aside.jsonl &gt;&gt; LOG</code>. Every appender that reads the log gets
-            them.
-          </li>
-          <li>
-            Send their whole file or source to this appender: <code>skidway replay FILE --to {appender}</code>
-            . It gets the other records a second time.
-          </li>
-        </ul>
-        <p>
-          To clear this list, delete <code>set-aside.jsonl</code>.
-        </p>
+        Trying {plural(offered, 'record')} again, with {waiting} to go.
       </Notice>
-      <Table label={`Records set aside by ${appender}`} rows={setAside} columns={COLUMNS} />
-    </>
-  );
+    );
+  return failedAgain > 0 ? (
+    <Notice tone="bad">
+      The last retry: {failedAgain} of {offered} failed again.
+    </Notice>
+  ) : null;
 }
 
 function OfAppender({
   appender,
-  stateDir,
-  failed,
-  setAside,
+  totals,
   onRetried,
 }: Found & { onRetried: () => Promise<void> }): JSX.Element {
-  const { canRun, tell } = useWorld();
+  const { canRun, tell, status, refresh: refreshStatus } = useWorld();
+  const [offset, setOffset] = useState(0);
+  const { value, refresh } = useAnswer(
+    () => get<Found[]>('failures', { target: appender, limit: PAGE_SIZE, offset }),
+    [offset, totals],
+    { everyMs: 2000 },
+  );
+  const { failed = [], setAside = [] } = value?.[0] ?? {};
+  const lastRetry = status.appenders.find(({ name }) => name === appender)?.lastRetry;
   const retry = (ids?: string[]): void =>
-    void post<{ count: number }>(`failures/${appender}/retry`, { ids })
-      .then(
-        ({ count }) => tell(`Trying ${plural(count, 'record')} again.`),
-        (error: Error) => tell(error.message, 'bad'),
-      )
-      .then(onRetried);
-  const columns: Column<FailedRecord>[] = [
-    ...COLUMNS,
-    [
-      'State',
-      ({ isPermanent }) => (
-        <Badge tone={isPermanent ? 'bad' : 'warn'}>{isPermanent ? 'Given up' : 'Will be retried'}</Badge>
-      ),
-      'tight',
-    ],
+    void post(`failures/${appender}/retry`, { ids })
+      .catch((error: Error) => tell(error.message, 'bad'))
+      .then(() => Promise.all([onRetried(), refresh(), refreshStatus()]));
+  const state: Column<FailedRecord> = [
+    'State',
+    ({ isPermanent }) => (
+      <Badge tone={isPermanent ? 'bad' : 'warn'}>{isPermanent ? 'Given up' : 'Will be retried'}</Badge>
+    ),
+    'tight',
   ];
-  if (canRun)
-    columns.push(['Action', ({ id }) => <button onClick={() => retry([id])}>Retry</button>, 'number slim']);
+  const actions: Column<FailedRecord>[] = canRun
+    ? [['Action', ({ id }) => <button onClick={() => retry([id])}>Retry</button>, 'number slim']]
+    : [];
+  const notes = [
+    totals.failed > 0 && `${plural(totals.failed, 'record')} that it could not deliver.`,
+    totals.setAside > 0 &&
+      `${plural(totals.setAside, 'record')} that a step of its flow failed on. A retry goes through the flow again.`,
+  ];
   return (
     <Card
       title={appender}
-      note={failed.length > 0 && `${counted(failed)} that it could not deliver.`}
-      actions={canRun && failed.length > 0 && <button onClick={() => retry()}>Retry all</button>}
+      note={notes.filter(Boolean).join(' ')}
+      actions={canRun && <button onClick={() => retry()}>Retry all</button>}
     >
+      {lastRetry && <RetryNotice {...lastRetry} />}
       {failed.length > 0 && (
         <Table
           label={`Failed records of ${appender}`}
           rows={failed}
           keyOf={({ id }) => id}
-          columns={columns}
+          columns={[...COLUMNS, state, ...actions]}
         />
       )}
-      {setAside.length > 0 && <SetAside appender={appender} stateDir={stateDir} setAside={setAside} />}
+      {setAside.length > 0 && (
+        <Table
+          label={`Records set aside by ${appender}`}
+          rows={setAside}
+          keyOf={({ id }) => id}
+          columns={[...COLUMNS, ...actions]}
+        />
+      )}
+      <Pager
+        offset={offset}
+        pageSize={PAGE_SIZE}
+        count={Math.max(totals.failed, totals.setAside)}
+        onMove={setOffset}
+      />
     </Card>
   );
 }
 
 export function Failures(): JSX.Element {
-  const { value, error, refresh } = useAnswer(() => get<Found[]>('failures', { limit: LIMIT }), 'failures', {
+  const { value, error, refresh } = useAnswer(() => get<Found[]>('failures', { limit: 1 }), 'failures', {
     everyMs: 2000,
   });
-  const found = value?.filter(({ failed, setAside }) => failed.length + setAside.length > 0);
+  const found = value?.filter(({ totals }) => totals.failed + totals.setAside > 0);
   return (
     <>
       <PageHead title="Failed records" note="Each is kept with its reason." />
@@ -120,7 +125,7 @@ export function Failures(): JSX.Element {
         <Empty
           icon="check"
           title="No record has failed"
-          note="One that an agent refuses, or that does not fit its table, would wait here to be tried again."
+          note="One that a destination refuses, that a step fails on, or that does not fit its table, would wait here to be tried again."
         />
       )}
     </>

@@ -12,13 +12,14 @@ import { Errors } from '../../parts/health.tsx';
 import { Icon } from '../../parts/icon.tsx';
 import { Card, Empty, NewLink, PageHead, When } from '../../parts/layout.tsx';
 import { Badge, Notice } from '../../parts/notice.tsx';
+import { Pager } from '../../parts/pager.tsx';
 import { Table } from '../../parts/table.tsx';
 import { Tail } from './tail.tsx';
 
 const PAGE_SIZE = 25;
 
 function ratioOf({ path, bytes, textBytes }: OutputFile): string {
-  return textBytes === null || bytes === 0 || !/\.(?:gz|zip)$/i.test(path)
+  return textBytes === null || bytes === 0 || !/\.(?:gz|zip|zst)$/i.test(path)
     ? '–'
     : `${(textBytes / bytes).toFixed(1)} : 1`;
 }
@@ -31,26 +32,18 @@ function Listing({ appender }: { appender: AppenderStatus }): JSX.Element {
     { everyMs: 3000 },
   );
   const { files = [], count = 0, bytes = 0, missing = [] } = value ?? {};
-  const folder = commonFolder(files.map(({ path }) => path));
+  const folder = commonFolder(files.filter(({ state }) => state !== 'uploaded').map(({ path }) => path));
   const shownName = ({ path, state }: OutputFile): string =>
     state === 'archiving' && baseName(path).startsWith('.')
       ? baseName(path).replace(/^\.(.*)\.\w+\.skidway-rolled$/, '$1')
-      : path.slice(folder.length);
-  const pager = (count > PAGE_SIZE || offset > 0) && (
-    <>
-      <button disabled={offset === 0} onClick={() => setOffset(offset - PAGE_SIZE)}>
-        Newer
-      </button>
-      <button disabled={offset + PAGE_SIZE >= count} onClick={() => setOffset(offset + PAGE_SIZE)}>
-        Older
-      </button>
-    </>
-  );
+      : state === 'uploaded'
+        ? baseName(path)
+        : path.slice(folder.length);
   return (
     <Card
       title="Archives"
       note={count > 0 && `${plural(count, 'file')}, ${formatSize(bytes)} on disk, in ${folder}`}
-      actions={pager}
+      actions={<Pager offset={offset} pageSize={PAGE_SIZE} count={count} onMove={setOffset} />}
     >
       {error && <Notice tone="bad">{error.message}</Notice>}
       {missing.length > 0 && (
