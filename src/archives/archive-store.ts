@@ -1,30 +1,52 @@
-// What an appender's archiver shares with the jobs that run beside it: hashing, notifications and uploads.
-import type { CatalogueEntry } from './catalogue-entries.ts';
-import type { Catalogue } from './catalogue.ts';
+// What an appender's archiver shares with the jobs that run beside it: hashing, indexing, notifications and uploads.
+import type { Ending } from '../pipeline/appender.ts';
+import { BackgroundJob } from '../platform/background-job.ts';
+import type { ArchiveRecord, CatalogueEntry } from './catalogue-entries.ts';
+import { Catalogue } from './catalogue.ts';
 import type { OpenFile } from './log-files.ts';
+
+/** What the jobs keep in the appender's state. */
+export interface JobNotes {
+  /** The last archive that notifications were delivered for. Absent while there are none to deliver. */
+  readonly announced?: number | null;
+  /** The archives of which an upload may have arrived, though no answer said so. */
+  readonly attempted?: readonly number[];
+  /** The folder under the upload's address, which must outlast a new host name. */
+  readonly uploadFolder?: { readonly outputId: string; readonly name: string };
+  /** How much of the catalogue is uploaded to `to`, and up to where the part that is being sent goes. */
+  readonly uploadedCatalogue?: {
+    readonly to: string;
+    readonly segment: number;
+    readonly start: number;
+    readonly end?: number;
+  };
+}
 
 export interface ArchiveStore {
   /** The hidden folder beside the output. */
   readonly outputFolder: string;
+  readonly outputId: string;
   /** Kept up to date. It changes only through `append`. */
   readonly catalogue: Catalogue;
-  /** Resolves once the entries are durable. Limits are applied again after it. */
-  append(entries: readonly CatalogueEntry[]): Promise<void>;
+  readonly notes: JobNotes;
+  /** Resolves once the entry is durable. Limits are applied again after it. */
+  append(entry: CatalogueEntry): Promise<void>;
+  /** Resolves once the notes are durable. */
+  note(notes: JobNotes): Promise<void>;
+  /** How much of a segment of the catalogue will never change. */
+  durableLength(segment: number): number;
   /** Opens an archive's local file, even while a window is renumbered. Undefined if it has none. */
-  open(sequence: number): Promise<OpenFile | undefined>;
-  /** The archive's SHA-256, which is taken now if it has none yet. Undefined if it has neither that nor a local file. */
-  sha256Of(sequence: number): Promise<string | undefined>;
+  open(record: ArchiveRecord): Promise<OpenFile | undefined>;
+  /** The archive's name in a bucket, where no name is used twice. */
+  lastingName(record: ArchiveRecord): string;
+  /** How long to wait before work that must not slow a backlog. */
+  msUntilIdle(): number;
 }
 
-/** Background work on finished archives. It retries by itself, and finds what is left to do from stored facts. */
+/** Background work on finished archives. It finds what is left to do from stored facts, so it outlasts a restart. */
 export interface ArchiveJob {
-  /** Called once the catalogue agrees with the folder after a start, and then whenever it has changed. */
-  wake(): void;
-  /**
-   * Called when the appender closes, after the last archive is made. `isFinal` is true at the end of `run --once`,
-   * which fails if this does. Otherwise the job may leave work for the next start.
-   */
-  finish(isFinal: boolean): Promise<void>;
-  /** Gives up what is under way, which also ends `finish`. It never fails, and may be called twice. */
-  stop(): Promise<void>;
+  readonly background: BackgroundJob;
+  /** Called when the appender closes, after the last archive is made. `run --once` fails if this does. */
+  finish(ending: Ending): Promise<void>;
+  close?(): Promise<void>;
 }

@@ -91,7 +91,10 @@ export class Catalogue {
 
   summary(): Summary {
     const { nextSequence, nextFileId, patterns } = this;
-    const lists = { series: this.series.list(), archives: [...this.#records.values()] };
+    const lists = {
+      series: this.series.list(),
+      archives: Array.from(this.#records.values(), (record) => ({ ...record })),
+    };
     return { type: 'summary', format: CATALOGUE_FORMAT, nextSequence, nextFileId, patterns, ...lists };
   }
 

@@ -1,14 +1,16 @@
 // An appender's files as its readers see them: `tail`, `search`, `verify` and the console.
+import { type Stats, statSync } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { unescape } from 'node:querystring';
 import type { Compression } from '../compression/suffix.ts';
-import type { ReadAt } from '../platform/read-at.ts';
+import { codeOf } from '../platform/errors.ts';
+import { type ReadAt, readerOf } from '../platform/read-at.ts';
 import type { ArchiveRecord } from './catalogue-entries.ts';
 
-/** One file of output, wherever it is in its life. */
+/** One file of output, wherever it is in its life. It is plain data. */
 export interface LogFile {
   /** Stays the same when the file is rolled, compressed, renumbered or uploaded. */
   readonly key: string;
-  /** Undefined until it is in the catalogue. */
-  readonly sequence: number | undefined;
   /** The escaped values of the route, joined by `/`. It is empty without routing. */
   readonly route: string;
   /**
@@ -22,26 +24,73 @@ export interface LogFile {
   /** As stored. */
   readonly size: number;
   readonly modifiedMs: number;
-  /** When its first and last records were forwarded or, under `rollBy: record`, their own times. Undefined if unknown. */
-  readonly firstMs: number | undefined;
-  readonly lastMs: number | undefined;
-  readonly record: ArchiveRecord | undefined;
-  /** Opens it wherever it is by now. Undefined if it has been deleted since it was listed. */
-  open(): Promise<OpenLogFile | undefined>;
+  readonly inode: number;
+  /** A deleted file's inode goes to the next one made, so that alone does not say which file this is. */
+  readonly birthMs: number;
+  /** Present once it is in the catalogue. */
+  readonly record?: ArchiveRecord | undefined;
+  /** What it held when the appender took it on, if it is not yet archived. */
+  readonly foundLength?: number;
 }
 
+/** It stays readable through any roll, renumbering or local deletion. */
 export interface OpenFile {
   readonly read: ReadAt;
   /** At the time of opening. `read` also gives what is appended later. */
   readonly size: number;
+  /** Only of a local file. */
+  readonly handle?: FileHandle;
   close(): Promise<void>;
 }
 
-/** It stays readable through any roll, renumbering or deletion. */
-export interface OpenLogFile extends OpenFile {
-  /** The file as it was opened. Take the compression from here, since it may have been archived after the listing. */
-  readonly file: LogFile;
+export const isComplete = ({ state }: LogFile): boolean => state !== 'writing' && state !== 'rolled';
+export const isArchive = ({ state }: LogFile): boolean => state === 'archived' || state === 'uploaded';
+
+// Without `statx`, Node gives the change time instead, which every write moves. A new file's two times may be equal
+// anywhere, so an old folder is asked.
+const root = statSync('/');
+const birthOf = (stats: Stats): number => (root.birthtimeMs === root.ctimeMs ? 0 : stats.birthtimeMs);
+
+export function identityOf(stats: Stats): Pick<LogFile, 'size' | 'modifiedMs' | 'inode' | 'birthMs'> {
+  return { size: stats.size, modifiedMs: stats.mtimeMs, inode: stats.ino, birthMs: birthOf(stats) };
 }
 
-/** Opens the uploaded copy of an archive. */
-export type OpenUploaded = (record: ArchiveRecord) => Promise<OpenFile>;
+/** Undefined if there is no such file, or `isMeant` says that another has taken its name. */
+export async function openLocal(
+  path: string,
+  isMeant: (stats: Stats) => boolean,
+): Promise<OpenFile | undefined> {
+  try {
+    const handle = await open(path);
+    const stats = await handle.stat();
+    if (isMeant(stats))
+      return { read: readerOf(handle), size: stats.size, handle, close: () => handle.close() };
+    await handle.close();
+    return undefined;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** Undefined if the file has moved since it was listed. */
+export function openListed({
+  path,
+  inode,
+  birthMs,
+  modifiedMs,
+  state,
+}: LogFile): Promise<OpenFile | undefined> {
+  return openLocal(
+    path,
+    (stats) =>
+      stats.ino === inode &&
+      birthOf(stats) === birthMs &&
+      (state !== 'archived' || stats.mtimeMs === modifiedMs),
+  );
+}
+
+/** The values of a route, as the records had them. */
+export function routeName(route: string): string {
+  return unescape(route);
+}

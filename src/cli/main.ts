@@ -1,9 +1,9 @@
 // The command line. Each command's file is loaded only when it runs.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import manifest from '../../package.json' with { type: 'json' };
 import { describeError, UsageError } from '../platform/errors.ts';
-import { parseDuration } from '../platform/units.ts';
+import { parseDuration, parseSize } from '../platform/units.ts';
 import { FORWARD_FLAGS } from './forward-flags.ts';
+import manifest from '../../package.json' with { type: 'json' };
 
 const EXIT = { failure: 1, usage: 2 };
 
@@ -19,6 +19,14 @@ function moment(text: string): number {
       : Date.now() - parseDuration(text);
   } catch {
     throw new InvalidArgumentError('Write a time such as 2026-03-02T08:00Z, or how long ago, such as 15m.');
+  }
+}
+
+function byteCount(text: string): number {
+  try {
+    return parseSize(text);
+  } catch {
+    throw new InvalidArgumentError('Write a size such as 100MB.');
   }
 }
 
@@ -152,7 +160,10 @@ command(
   .option('-n, --lines <count>', 'begin with this many of the last lines', count, 10)
   .addOption(new Option('--all', 'begin with the oldest archive').conflicts('lines'))
   .option('-f, --follow', 'go on printing as records arrive')
-  .option('--route <value>', "only this route's files", single);
+  .option('--route <value>', "only this route's files; it may be a glob, and be repeated", repeated)
+  .option('--routes', 'list the routes')
+  .option('--label', 'start each line with its route (default: with a glob or several routes)')
+  .option('--no-label', 'never start a line with its route');
 
 command(
   'status',
@@ -160,16 +171,25 @@ command(
   'status --json',
   async () => (await import('./status.ts')).status,
 )
+  .option('--check', 'exit with 1 if anything is failing')
+  .addOption(
+    new Option('--max-lag <size>', 'also if an appender or its upload is further behind than this')
+      .argParser(byteCount)
+      .implies({ check: true }),
+  )
   .addOption(config())
   .addOption(stateDir())
   .addOption(json());
 
 command(
   'verify [target]',
-  'check archives against the checksums recorded when they were made',
+  "check a FORWARDER[/APPENDER]'s archives, or a folder's, against their catalogue",
   'verify archive',
   async () => (await import('./verify.ts')).verify,
 )
+  .option('--head <hash>', 'a head that the catalogue must have had; repeat it for more', repeated)
+  .option('--local', 'pass over archives that are only uploaded')
+  .addOption(new Option('--sums', 'print a list of the local archives for sha256sum -c').conflicts('json'))
   .addOption(config())
   .addOption(stateDir())
   .addOption(json());

@@ -2,6 +2,7 @@ import type { Details } from '../pipeline/component.ts';
 import { EVENT_LEVELS, type EventName } from '../platform/events.ts';
 import { formatSize } from '../platform/units.ts';
 import { ask } from '../service/control.ts';
+import { problemsOf } from '../service/problems.ts';
 import type { AppenderStatus, ComponentStatus, ServiceStatus, TaskStatus } from '../service/status.ts';
 import { type ConfigFlags, configOf, stateDirOf } from './configuration.ts';
 import { describeRun, printable } from './wording.ts';
@@ -23,6 +24,8 @@ function detailLines(details: Details = {}): string[] {
       .map(([key, value]) => `${words(key)} ${String(value)}`)
       .join(', ');
   return Object.entries(details).flatMap(([key, value]) => {
+    if (typeof value === 'number' && key.endsWith('Bytes'))
+      return `  ${words(key.slice(0, -'Bytes'.length))}: ${formatSize(value)}`;
     if (typeof value !== 'object') return `  ${words(key)}: ${value}`;
     return value?.length ? [`  ${words(key)}:`, ...firstOf(value.map(row), '    ')] : [];
   });
@@ -90,11 +93,15 @@ function linesOf({ running, pid, reloadError, tasks, sources, appenders }: Servi
   ];
 }
 
-export async function status(flags: ConfigFlags & { json?: boolean }): Promise<number> {
+export async function status(
+  flags: ConfigFlags & { json?: boolean; check?: boolean; maxLag?: number },
+): Promise<number> {
   // A running service is asked first, since a broken configuration may be the very thing to find out about.
   const found =
     (await ask(await stateDirOf(flags), 'status')) ??
     (await (await import('../service/stopped-status.ts')).stoppedStatus(await configOf(flags)));
   console.log(flags.json ? JSON.stringify(found, undefined, 2) : linesOf(found).map(printable).join('\n'));
-  return 0;
+  const problems = flags.check ? problemsOf(found, flags.maxLag) : [];
+  for (const problem of problems) console.error(printable(problem));
+  return problems.length > 0 ? 1 : 0;
 }

@@ -4,9 +4,11 @@ import { markedOptions } from './marked-options.ts';
 import { configSchema } from './schema.ts';
 import type { Parts } from './sound-parts.ts';
 
-/** There can be thousands of them, and none has an account. */
-function withoutFiles(components: Record<string, { type?: string } | undefined>): object {
-  return Object.fromEntries(Object.entries(components).filter(([, options]) => options?.type !== 'file'));
+/** There can be thousands of them, and only those that upload have an account. */
+function withoutFiles(components: Record<string, { type?: string; upload?: unknown } | undefined>): object {
+  return Object.fromEntries(
+    Object.entries(components).filter(([, options]) => options?.type !== 'file' || options.upload),
+  );
 }
 
 /** Each name of an account must be that of one of the right type, and what names none must have one to default to. */

@@ -16,6 +16,9 @@ function endOfLastSuccess({ history }: TaskStatus): number | undefined {
   return run && (Date.parse(run.startedAt) + run.durationMs) / 1000;
 }
 
+const secondsOf = (time: unknown): number | undefined =>
+  typeof time === 'string' ? Date.parse(time) / 1000 : undefined;
+
 function metricsIn({ tasks, sources, appenders, reloadError }: ServiceStatus): Metric[] {
   const components = Object.entries({ task: tasks, source: sources, appender: appenders }).flatMap(
     ([kind, all]) => all.map((each: ComponentStatus) => ({ labels: { kind, name: each.name }, each })),
@@ -26,6 +29,16 @@ function metricsIn({ tasks, sources, appenders, reloadError }: ServiceStatus): M
     appenders.map((each) => [{ appender: each.name }, value(each)]);
   const byTask = (value: (each: TaskStatus) => number | undefined, labels = {}): Sample[] =>
     tasks.map((each) => [{ task: each.name, ...labels }, value(each)]);
+  const detail = (key: string, read: (value: unknown) => number | undefined = Number): Sample[] =>
+    byAppender(({ details }) =>
+      typeof details?.[key] === 'object' || details?.[key] === undefined ? undefined : read(details[key]),
+    );
+  const byNode = (value: (node: Readonly<Record<string, unknown>>) => number | undefined): Sample[] =>
+    tasks.flatMap(({ name, details }) =>
+      (Array.isArray(details?.['nodes']) ? (details['nodes'] as Record<string, unknown>[]) : []).map(
+        (node): Sample => [{ task: name, node: String(node['node']) }, value(node)],
+      ),
+    );
   const cpu = process.cpuUsage();
   return [
     ['records_total', 'Records written.', byAppender(({ totals }) => totals?.records ?? 0)],
@@ -67,6 +80,42 @@ function metricsIn({ tasks, sources, appenders, reloadError }: ServiceStatus): M
     ['sync_bytes_total', 'Bytes that sync tasks copied.', byTask(({ totals }) => totals.bytes)],
     ['sync_running', '1 while a task runs.', byTask(({ current }) => Number(current !== null))],
     ['sync_last_success_timestamp_seconds', 'When its last good run ended.', byTask(endOfLastSuccess)],
+    [
+      'mirror_node_up',
+      '0 while a node cannot be mirrored.',
+      byNode(({ problem }) => Number(problem === null)),
+    ],
+    [
+      'mirror_node_last_success_timestamp_seconds',
+      'When it was last in step.',
+      byNode(({ syncedAt }) => secondsOf(syncedAt)),
+    ],
+    [
+      'mirror_node_lag_bytes',
+      'Bytes that were seen there and are not yet copied.',
+      byNode(({ behindBytes }) => Number(behindBytes)),
+    ],
+    [
+      'uploads_total',
+      'Archives uploaded.',
+      byAppender((each) =>
+        each.details?.['uploadsWaiting'] === undefined ? undefined : countOf(each, 'uploaded'),
+      ),
+    ],
+    ['uploads_waiting', 'Archives that are not yet uploaded.', detail('uploadsWaiting')],
+    ['upload_lag_bytes', 'Their size.', detail('uploadLagBytes')],
+    [
+      'upload_oldest_waiting_timestamp_seconds',
+      'When the oldest of them was last written.',
+      detail('oldestUploadWaiting', secondsOf),
+    ],
+    [
+      'upload_last_success_timestamp_seconds',
+      'When an archive was last uploaded.',
+      detail('lastUpload', secondsOf),
+    ],
+    ['disk_free_bytes', "Free space on a file appender's disk.", detail('freeBytes')],
+    ['disk_min_free_bytes', 'The free space at which it pauses.', detail('minFreeBytes')],
     ['reload_refused', '1 if the last reload was refused.', [[{}, Number(reloadError !== undefined)]]],
     ['cpu_seconds_total', 'Processor time of the process.', [[{}, (cpu.user + cpu.system) / 1e6]]],
     ['resident_memory_bytes', 'Memory of the process.', [[{}, process.memoryUsage.rss()]]],

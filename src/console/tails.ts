@@ -1,11 +1,13 @@
 // Live tails, kept on the errand thread and read from the main one a call at a time.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type LiveLines, liveLines } from '../appenders/file/reading/live-lines.ts';
+import { liveLines, type LiveLines } from '../appenders/file/reading/live-lines.ts';
+import { OutputReader } from '../appenders/file/reading/log-files.ts';
 import type { Config } from '../config/schema.ts';
 import { outputsNamed } from '../service/outputs.ts';
 
 interface OpenTail {
   readonly lines: AsyncGenerator<LiveLines, void, void>;
+  readonly reader: OutputReader;
   readonly ending: AbortController;
   next?: Promise<IteratorResult<LiveLines, void>> | undefined;
 }
@@ -22,9 +24,15 @@ export async function openTail(
 ): Promise<void> {
   const [output] = await outputsNamed(config, appender);
   const ending = new AbortController();
+  const reader = new OutputReader(output!.settings, output!.stateDir);
   tails.set(id, {
+    reader,
     ending,
-    lines: liveLines(output!.settings, output!.stateDir, { ...options, signal: ending.signal }),
+    lines: liveLines(reader, {
+      lines: options.lines,
+      routes: options.route === undefined ? [] : [options.route],
+      signal: ending.signal,
+    }),
   });
 }
 
@@ -42,4 +50,5 @@ export async function closeTail(id: string): Promise<void> {
   tails.delete(id);
   tail?.ending.abort();
   await tail?.lines.return();
+  await tail?.reader[Symbol.asyncDispose]();
 }

@@ -33,6 +33,9 @@ const LONG_QUEUE = 10_000;
 const FULL_QUEUE = 100_000;
 const MAIL_TIMEOUT_MS = 30_000;
 
+const titleOf = ({ type, name }: Rule['tasks'][number]): string =>
+  `The ${type} alert${name ? ` "${name}"` : ''}`;
+
 /** Turns the notifications of one sync task or appender into alerts. No call fails: a failure to send is reported. */
 export class Notifier {
   readonly #context: NotifierContext;
@@ -59,6 +62,29 @@ export class Notifier {
   /** Resolves when work may go on. Every rule gets the notice at once, however slow another is. */
   notify(notice: Notice): Promise<void> {
     return this.#post(notice, this.#outboxes);
+  }
+
+  /** Whoever announces archives keeps what is unsent, and tries again. Undefined if no rule asks for them. */
+  announcements():
+    { gatherMs: number; deliver: (notices: readonly Omit<Notice, 'type'>[]) => Promise<void> } | undefined {
+    const type = 'ARCHIVE_FINISHED';
+    const rules = this.#outboxes
+      .map(({ rule }) => rule)
+      .filter(({ types }) => types.some((each) => each === type));
+    if (rules.length === 0) return undefined;
+    const deliver = async (notices: readonly Omit<Notice, 'type'>[]): Promise<void> => {
+      const time = new Date(this.#context.clock.now()).toISOString();
+      const all = notices.map((notice): Notification => ({ time, type, ...notice }));
+      for (const { sendForEach, tasks } of rules) {
+        for (const alert of sendForEach ? all.map((each) => [each]) : [all]) {
+          for (const task of tasks)
+            await send(task, alert, this.#sender).catch((cause: unknown) => {
+              throw new Error(`${titleOf(task)} was not sent`, { cause });
+            });
+        }
+      }
+    };
+    return { gatherMs: rules.every(({ sendForEach }) => sendForEach) ? 0 : GATHER_MS, deliver };
   }
 
   /** Notifies only once the subject has been failing for as long as the thresholds ask. */
@@ -128,9 +154,7 @@ export class Notifier {
     const sent = turns.run(async () => {
       for (const alert of alerts) {
         for (const task of rule.tasks)
-          await this.#attempt(`The ${task.type} alert${task.name ? ` "${task.name}"` : ''}`, () =>
-            send(task, alert, this.#sender),
-          );
+          await this.#attempt(titleOf(task), () => send(task, alert, this.#sender));
       }
       this.#unsent -= count;
     });

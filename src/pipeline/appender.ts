@@ -16,11 +16,20 @@ export interface Delivery {
   /** As the source gave them, before any flow. These bytes and the rendered ones are reused once `append` has settled. */
   readonly records: Records;
   readonly rendered: Rendered;
-  /** Of the rendered bytes, if their lines had to be counted: one pass does both. */
-  readonly checksum?: number | undefined;
+  /** How many records were rendered, if they have been counted. */
+  readonly count?: number;
+}
+
+/** The forwarder's `ARCHIVE_FINISHED` notifications. */
+export interface Announcements {
+  /** How long notices are gathered into one alert. */
+  readonly gatherMs: number;
+  /** Fails unless every alert was sent. */
+  readonly deliver: (notices: readonly { path: string; message: string }[]) => Promise<void>;
 }
 
 export interface AppenderContext extends ComponentContext {
+  readonly announcements?: Announcements | undefined;
   readonly timeZone: string | undefined;
   /** Whether this run only forwards what is there, and ends. */
   readonly once: boolean;

@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { checksumAndLines } from '../framing/kernel/adler32.ts';
+import { countLines } from '../framing/kernel/index.ts';
 import type { Appender, Delivery } from './appender.ts';
 import { type Batch, type Block, BLOCK_BYTES } from './batch.ts';
 import { returnBlock, roomAfter, takeBlock } from './blocks.ts';
 import type { ComponentContext } from './component.ts';
-import type { SupervisedSource } from './supervised-source.ts';
 import type { Throughput } from './figures.ts';
 import type { AsyncRenderer } from './rendering.ts';
 import type { Reader } from './source.ts';
+import type { SupervisedSource } from './supervised-source.ts';
 
 /** One appender's reader of one source. */
 export interface SourceSubscription {
@@ -158,9 +158,9 @@ export class BatchPump {
     const provenance = { source: feed.id, partition, from, to, arrivalMs };
     sizes.bytesRead += batch.bytes.length;
     const rendered = await this.#renderer.render(batch, arrivalMs, scratch);
-    const sums = rendered.ends ? undefined : checksumAndLines(rendered.bytes);
-    sizes.records += sums?.lines ?? rendered.rows ?? rendered.ends!.length;
+    const count = rendered.rows ?? rendered.ends?.length ?? countLines(rendered.bytes);
+    sizes.records += count;
     sizes.bytesWritten += rendered.bytes.length;
-    return { provenance, records: batch, rendered, checksum: sums?.checksum };
+    return { provenance, records: batch, rendered, count };
   }
 }

@@ -28,7 +28,7 @@ export interface LaneSetting {
   readonly feeds: readonly SupervisedSource[];
   readonly renderer: AsyncRenderer;
   readonly schedule: RunSchedule | undefined;
-  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone' | 'refused'>;
+  readonly context: ComponentContext & Pick<AppenderContext, 'timeZone' | 'refused' | 'announcements'>;
   readonly once: boolean;
 }
 
@@ -210,7 +210,8 @@ export class Lane {
 
   #onCommit(progress: Progress): void {
     for (const { feed, reader } of this.#subscriptions) reader.release(progress.of(feed.id));
-    if (progress.marks().length > 0) this.#noteSuccess();
+    // A checkpoint that was under way can still finish after a failure, and says nothing about what failed.
+    if (progress.marks().length > 0 && this.#appender) this.#noteSuccess();
   }
 
   #noteSuccess(): void {

@@ -9,6 +9,7 @@ export const EVENT_LEVELS = {
   'schema-changed': 'info',
   'partitions-changed': 'info',
   archived: 'info',
+  uploaded: 'info',
   deleted: 'info',
   recovered: 'info',
   resumed: 'info',
@@ -43,7 +44,7 @@ export const EVENT_LEVELS = {
 export type EventName = keyof typeof EVENT_LEVELS;
 
 /** Reports an event of one component. `count` is what the counter grows by: bytes for `bytes-lost`, else occurrences. */
-export type Report = (name: EventName, message: string, count?: number, path?: string) => void;
+export type Report = (name: EventName, message: string, count?: number) => void;
 
 export interface Event {
   /** `sources.NAME`, `syncTasks.NAME` or `FORWARDER/APPENDER`. */

@@ -12,9 +12,14 @@ export function readerOf(handle: FileHandle): ReadAt {
   };
 }
 
-export async function* readRange(read: ReadAt, start: number, end: number): AsyncGenerator<Buffer> {
+export async function* readRange(
+  read: ReadAt,
+  start: number,
+  end: number,
+  chunkBytes = CHUNK_BYTES,
+): AsyncGenerator<Buffer> {
   for (let at = start; at < end;) {
-    const bytes = await read(at, Math.min(CHUNK_BYTES, end - at));
+    const bytes = await read(at, Math.min(chunkBytes, end - at));
     if (bytes.length === 0) return;
     at += bytes.length;
     yield bytes;

@@ -116,7 +116,7 @@ export function signDlf4(request: CloudRequest, signing: RegionalSigning): Cloud
 const S3: Scheme = { family: 'AWS4', service: 's3', salt: 'AWS4', ending: 'aws4_request' };
 
 export function signS3(request: CloudRequest, signing: RegionalSigning): CloudRequest {
-  const bodyHash = digest('sha256', request.body ?? '', 'hex');
+  const bodyHash = request.headers['x-amz-content-sha256'] ?? digest('sha256', request.body ?? '', 'hex');
   const headers = present({
     ...request.headers,
     'x-amz-date': timestampOf(signing),

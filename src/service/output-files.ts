@@ -1,8 +1,9 @@
 // What file appenders have written, and what their next rolls will do.
 import { type Forecast, forecast } from '../appenders/file/reading/forecast.ts';
-import { type Piece, takeInventory } from '../appenders/file/reading/inventory.ts';
+import { takeInventory } from '../appenders/file/reading/inventory.ts';
+import { routesOf } from '../appenders/file/reading/routes.ts';
+import type { LogFile } from '../archives/log-files.ts';
 import type { Config } from '../config/schema.ts';
-import { statOf } from '../storage/disk.ts';
 import { outputsNamed } from './outputs.ts';
 
 export interface OutputFile {
@@ -10,36 +11,37 @@ export interface OutputFile {
   readonly key: string;
   readonly path: string;
   readonly route: string;
-  readonly state: 'writing' | 'archiving' | 'archived';
+  readonly state: 'writing' | 'archiving' | 'archived' | 'uploaded';
   readonly bytes: number;
   /** Its size before compression, where that is known. */
   readonly textBytes: number | null;
+  readonly records: number | null;
   readonly modifiedAt: string;
+  readonly uploadedTo: string | null;
 }
 
 export interface FileListing {
   /** Newest first. */
   readonly files: OutputFile[];
-  /** These three are of all files, not only of those listed. */
+  /** The rest are of all files, not only of those listed. `bytes` counts local ones. */
+  readonly routes: string[];
   readonly count: number;
   readonly bytes: number;
   readonly missing: readonly string[];
 }
 
-function described({ key, path, route, state, mtimeMs, compression, record }: Piece): OutputFile[] {
-  const stats = statOf(path);
-  if (!stats) return [];
-  return [
-    {
-      key,
-      path,
-      route,
-      state: state === 'writing' ? state : mtimeMs === undefined ? 'archiving' : 'archived',
-      bytes: stats.size,
-      textBytes: compression ? (record?.length ?? null) : stats.size,
-      modifiedAt: stats.mtime.toISOString(),
-    },
-  ];
+function described({ key, path, route, state, size, modifiedMs, compression, record }: LogFile): OutputFile {
+  return {
+    key,
+    path,
+    route,
+    state: state === 'rolled' || state === 'queued' ? 'archiving' : state,
+    bytes: size,
+    textBytes: compression ? (record?.textBytes ?? null) : size,
+    records: record?.records ?? null,
+    modifiedAt: new Date(modifiedMs).toISOString(),
+    uploadedTo: record?.upload?.url ?? null,
+  };
 }
 
 async function inventoryOf(config: Config, appender: string): ReturnType<typeof takeInventory> {
@@ -52,14 +54,17 @@ export async function listFiles(
   appender: string,
   { offset, limit }: { offset: number; limit: number },
 ): Promise<FileListing> {
-  const { pieces, missing } = await inventoryOf(config, appender);
-  const files = pieces.flatMap(described).toReversed();
-  const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
-  return { files: files.slice(offset, offset + limit), count: files.length, bytes, missing };
+  const { files, missing } = await inventoryOf(config, appender);
+  const bytes = files.reduce((sum, { state, size }) => sum + (state === 'uploaded' ? 0 : size), 0);
+  const page = files
+    .toReversed()
+    .slice(offset, offset + limit)
+    .map(described);
+  return { files: page, routes: routesOf(files).filter(Boolean), count: files.length, bytes, missing };
 }
 
-export async function findFile(config: Config, appender: string, key: string): Promise<Piece | undefined> {
-  return (await inventoryOf(config, appender)).pieces.find((piece) => piece.key === key);
+export async function findFile(config: Config, appender: string, key: string): Promise<LogFile | undefined> {
+  return (await inventoryOf(config, appender)).files.find((file) => file.key === key);
 }
 
 export async function forecastRolls(config: Config, appender: string): Promise<Forecast> {

@@ -3,18 +3,19 @@ import { withFailureStore } from '../delivery/failures/lane-setup.ts';
 import { FailureStore } from '../delivery/failures/store.ts';
 import { expandFlow } from '../flows/expand.ts';
 import type { Notifier } from '../notifications/notifier.ts';
+import type { AppenderContext } from '../pipeline/appender.ts';
 import type { ComponentContext } from '../pipeline/component.ts';
-import { SupervisedSource } from '../pipeline/supervised-source.ts';
 import { Lane, type RunSchedule } from '../pipeline/lane.ts';
 import { Pipeline } from '../pipeline/pipeline.ts';
+import { SupervisedSource } from '../pipeline/supervised-source.ts';
 import { type Clock, within } from '../platform/clock.ts';
-import type { Disk } from '../storage/disk.ts';
 import { describeError } from '../platform/errors.ts';
 import type { Event } from '../platform/events.ts';
 import { nextRunMs } from '../platform/schedule.ts';
-import { type Topology, topologyOf, type PlannedAppender, type PlannedSource } from './topology.ts';
+import type { Disk } from '../storage/disk.ts';
 import { Health } from './health.ts';
 import { Helpers } from './helpers.ts';
+import { type PlannedAppender, type PlannedSource, type Topology, topologyOf } from './topology.ts';
 
 export interface Environment {
   readonly disk: Disk;
@@ -149,7 +150,9 @@ export class PipelineBuilder {
   }
 
   /** An appender's context, which also tells its forwarder's notifications. */
-  async #notifyingContextOf(appender: PlannedAppender): Promise<ComponentContext> {
+  async #notifyingContextOf(
+    appender: PlannedAppender,
+  ): Promise<ComponentContext & Pick<AppenderContext, 'announcements'>> {
     const context = this.#contextOf(appender, appender.name);
     const { notifications } = appender.forwarder;
     if (!notifications) return context;
@@ -158,10 +161,7 @@ export class PipelineBuilder {
     this.#notifiers.push(notifier);
     return {
       ...context,
-      report(event, message, count, path) {
-        context.report(event, message, count);
-        if (event === 'archived') void notifier.notify({ type: 'ARCHIVE_FINISHED', path, message });
-      },
+      announcements: notifier.announcements(),
       reportHealth(part, error) {
         context.reportHealth(part, error);
         if (error === undefined) notifier.recovered(part);

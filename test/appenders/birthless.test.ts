@@ -28,11 +28,12 @@ test('without birth times, a file that has grown since it was listed still opens
   const { forwarders } = await parsed(space, config);
   const settings = settingsOf(forwarders.archive.appenders.main, space.root, undefined);
   loseBirthTimes();
-  const { openPiece, takeInventory } = await import('../../src/appenders/file/reading/inventory.ts');
-  const { pieces } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
+  const { takeInventory } = await import('../../src/appenders/file/reading/inventory.ts');
+  const { openListed } = await import('../../src/archives/log-files.ts');
+  const { files } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
   await sleep(20);
-  fs.appendFileSync(pieces[0].path, 'b\n');
-  const handle = await openPiece(pieces[0]);
-  expect(await handle?.readFile('utf8')).toBe('a\nb\n');
+  fs.appendFileSync(files[0].path, 'b\n');
+  const handle = await openListed(files[0]);
+  expect(String(await handle?.read(0, 9))).toBe('a\nb\n');
   await handle.close();
 });

@@ -2,8 +2,9 @@ import { cpSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { readLedger } from '../../src/appenders/file/location.ts';
-import { openPiece, takeInventory } from '../../src/appenders/file/reading/inventory.ts';
+import { takeInventory } from '../../src/appenders/file/reading/inventory.ts';
 import { settingsOf } from '../../src/appenders/file/settings.ts';
+import { openListed } from '../../src/archives/log-files.ts';
 import { systemDisk } from '../../src/storage/disk.ts';
 import { parsed, runOnce } from '../support/engine.ts';
 import { afterLooks, cancel } from '../support/intruder.ts';
@@ -27,10 +28,10 @@ test.for([{}, { fileName: undefined }])(
       const { forwarders } = await parsed(space, config);
       const settings = settingsOf(forwarders.archive.appenders.main, space.root, undefined);
       afterLooks(looks, place);
-      const { pieces } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
+      const { files } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
       hasActed = !cancel();
       expect(
-        pieces.map(({ key }) => key),
+        files.map(({ key }) => key),
         `after ${looks} looks`,
       ).toEqual(['1', '2']);
     }
@@ -71,13 +72,13 @@ test.for([{}, { fileName: undefined }])(
         const take = (count) => Array.from({ length: count }, () => steps.next());
         take(before);
         afterLooks(looks, () => take(during));
-        const { pieces } = await takeInventory(settings, stateDir);
+        const { files } = await takeInventory(settings, stateDir);
         hasActed = !cancel();
         expect(
-          pieces.map(({ key, inode }) => [key, inode]),
+          files.map(({ key, inode }) => [key, inode]),
           `${before} steps before, and ${during} after ${looks} looks`,
-        ).toEqual(inodes.slice(0, pieces.length));
-        if (!hasActed) expect(pieces).toHaveLength(inodes.length);
+        ).toEqual(inodes.slice(0, files.length));
+        if (!hasActed) expect(files).toHaveLength(inodes.length);
       }
     }
   },
@@ -89,11 +90,11 @@ test('a later file with the same name is not opened for a listed one, though it 
   await runOnce(space, config);
   const { forwarders } = await parsed(space, config);
   const settings = settingsOf(forwarders.archive.appenders.main, space.root, undefined);
-  const { pieces } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
-  const [listed] = pieces;
+  const { files } = await takeInventory(settings, space.path('.skidway/appenders/archive.main'));
+  const [listed] = files;
   await sleep(20);
   rmSync(listed.path);
   writeFileSync(listed.path, 'b\n');
   // Which inode a new file gets is the filesystem's choice.
-  expect(await openPiece({ ...listed, inode: statSync(listed.path).ino })).toBeUndefined();
+  expect(await openListed({ ...listed, inode: statSync(listed.path).ino })).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
-import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { OutputReader } from '../../src/appenders/file/reading/log-files.ts';
 import { Tail } from '../../src/appenders/file/reading/tail.ts';
 import { settingsOf } from '../../src/appenders/file/settings.ts';
 import { parsed, runOnce } from '../support/engine.ts';
@@ -21,8 +21,11 @@ test.for([
   for (let [looks, hasActed] = [0, true]; hasActed; looks++) {
     space.write('out/app.log', each('abc'));
     afterLooks(looks, () => appendFileSync(space.path('out/app.log'), each('de')));
-    const tail = new Tail(settings, space.path('.skidway/appenders/archive.main'), { lines, follow: false });
-    const printed = await text(tail);
+    const tail = new Tail(new OutputReader(settings, space.path('.skidway/appenders/archive.main')), {
+      lines,
+      follow: false,
+    });
+    const printed = (await Array.fromAsync(tail, ({ bytes }) => bytes)).join('');
     hasActed = !cancel();
     expect(answers, `after ${looks} looks`).toContain(printed);
   }

@@ -68,7 +68,7 @@ test('two values cannot be shifted to spell one name', async () => {
   const space = new Workspace();
   const text = record('a-b', '1', { app: 'c' }) + record('a', '2', { app: 'b-c' });
   await forward(space, routed({ fileName: 'out/%X{host}-%X{app}.log' }), text);
-  expect(space.files()).toEqual({ 'a%2Db-c.log': '1\n', 'a-b%2Dc.log': '2\n' });
+  expect(space.files()).toEqual({ 'a%2Db-c.log': '1\n', 'a-b-c.log': '2\n' });
 });
 
 test('a value that is missing, empty or too long goes to _other, and is counted', async () => {

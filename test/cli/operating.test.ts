@@ -116,8 +116,8 @@ test("verify tells somebody else's archive from a damaged one", async () => {
   const space = await forwarded(simpleConfig({ appender: rolling(1, '.gz') }));
   space.write('out/app-7.log.gz', gzipSync('theirs\n'));
   expect(await skidway(space, ['verify', 'archive'])).toMatchObject({
-    code: 0,
-    stderr: '1 ok, 0 damaged, 0 missing, 1 with no recorded checksum.\n',
+    code: 1,
+    stderr: expect.stringContaining('1 ok, 0 damaged, 0 missing, 1 inserted,'),
   });
 });
 

@@ -157,14 +157,15 @@ describe('check', () => {
   });
 
   test('foresees a refusal to start', async () => {
-    const space = configured(
-      simpleConfig({ appender: { filePattern: 'out/app-%i.log', sizeTrigger: '1MB' } }),
-    );
-    for (let index = 1; index <= 12; index++) space.write(`out/app-${index}.log`, 'theirs\n');
+    const table = { type: 'table', warehouse: 'lake', database: 'logs', table: 'app', createTable: false };
+    const space = configured(simpleConfig({ forwarder: { appenders: { main: table } } }));
     const { code, stdout } = await skidway(space, ['check', '--json']);
     expect(JSON.parse(stdout)).toMatchObject({
       ok: false,
-      components: [{ name: 'app' }, { name: 'archive/main', refusal: expect.stringContaining('maxFiles') }],
+      components: [
+        { name: 'app' },
+        { name: 'archive/main', refusal: expect.stringContaining('There is no table') },
+      ],
     });
     expect(code).toBe(2);
   });

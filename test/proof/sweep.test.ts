@@ -43,12 +43,15 @@ const STAGES = [
   },
 ];
 
+/** The sweep takes quadratic time. A power failure is tried at every call, and so are the others with `FULL_SWEEP=1`. */
+const STRIDE = process.env.FULL_SWEEP ? 1 : 5;
+
 const FAULTS = {
-  'kill -9': { fault: 'crash' },
+  'kill -9': { fault: 'crash', stride: STRIDE },
   'a power failure': { fault: 'crash', losesPower: true },
   'a short write': { fault: 'short', only: 'write' },
-  'a full disk': { fault: 'ENOSPC' },
-  'an I/O error or a failed sync': { fault: 'EIO' },
+  'a full disk': { fault: 'ENOSPC', stride: STRIDE },
+  'an I/O error or a failed sync': { fault: 'EIO', stride: STRIDE },
 };
 
 /** Plays the scenario with one fault. Returns false if there are fewer calls than `nth`. */
@@ -95,7 +98,7 @@ describe.for(Object.entries(STRATEGIES))('%s', ([, appender]) => {
   const config = simpleConfig({ source: { paths: ['logs/app.log*'] }, appender });
 
   test.for(Object.entries(FAULTS))(
-    'survives %s at every disk call',
+    'survives %s at any disk call',
     { timeout: 300_000 },
     async ([, fault]) => {
       const reference = new Workspace();
@@ -105,7 +108,7 @@ describe.for(Object.entries(STRATEGIES))('%s', ([, appender]) => {
       expect(everything.endsWith(textOf(reference, appender))).toBe(true);
 
       let nth = 1;
-      for (let hadFault = true; hadFault; nth++) {
+      for (let hadFault = true; hadFault; nth += fault.stride ?? 1) {
         const space = new Workspace();
         hadFault = await play(space, config, nth, fault);
         if (cutTails(space).length === 0 && !fault.losesPower) {
@@ -125,4 +128,22 @@ describe.for(Object.entries(STRATEGIES))('%s', ([, appender]) => {
       expect(nth).toBeGreaterThan(fault.only ? 30 : 200);
     },
   );
+});
+
+test('uploads survive a power failure at any disk call', { timeout: 600_000 }, async () => {
+  const appender = {
+    filePattern: 'out/app-%i.log.gz',
+    sizeTrigger: 200,
+    maxFiles: 2,
+    upload: { to: 'far', keepLocal: '0s' },
+  };
+  const config = simpleConfig({ source: { paths: ['logs/app.log*'] }, appender });
+  for (let [nth, hadFault] = [1, true]; hadFault; nth += STRIDE) {
+    const space = new Workspace();
+    hadFault = await play(space, config, nth, FAULTS['a power failure']);
+    const uploaded = space.names('far').filter((name) => name.endsWith('.gz'));
+    const text = uploaded.map((name) => space.read(`far/${name}`)).join('') + space.output();
+    expect(text, `after call ${nth}`).toBe(lines('a', 1, 62));
+    space.remove('.');
+  }
 });

@@ -33,13 +33,18 @@ test('F27: a broken configuration leaves the old one running, and a good one the
 test.for([
   [
     'is refused only on opening',
-    simpleConfig({ appender: { filePattern: 'old/%i.log', sizeTrigger: 1 } }),
-    'maxFiles',
+    simpleConfig({
+      forwarder: {
+        appenders: {
+          main: { type: 'table', warehouse: 'lake', database: 'a', table: 'b', createTable: false },
+        },
+      },
+    }),
+    'There is no table',
   ],
   ['moves the state', simpleConfig({ stateDir: 'elsewhere' }), 'stateDir cannot change'],
 ])('F27: a configuration that %s leaves the old one running', async ([, config, reason]) => {
   const { space, service, expectAfter } = await running();
-  for (let index = 1; index <= 12; index++) space.write(`old/${index}.log`, 'theirs\n');
   space.configure(config);
   expect(await reload(service)).toMatchObject({
     event: 'reload-refused',

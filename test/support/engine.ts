@@ -25,7 +25,7 @@ export async function startEngine(space, config, options: Record<string, unknown
   };
 }
 
-const ROUTINE = new Set(['archived', 'deleted', 'recovered', 'resumed', 'state-adopted']);
+const ROUTINE = new Set(['archived', 'uploaded', 'deleted', 'recovered', 'resumed', 'state-adopted']);
 
 export async function runOnce(space, config, options = {}) {
   const run = await startEngine(space, config, { ...options, once: true });

@@ -81,7 +81,7 @@ export function makeSshKey(context, space, name, type = 'ed25519', passphrase = 
 export async function startSshd(
   context,
   space,
-  { name = 'sshd', hostKeyTypes = ['ed25519'], wrapper = [] } = {},
+  { isWritable = false, name = 'sshd', hostKeyTypes = ['ed25519'], wrapper = [] } = {},
 ) {
   const sshd = requireProgram(context, 'sshd');
   if (process.getuid() === 0) mkdirSync('/run/sshd', { recursive: true });
@@ -105,7 +105,7 @@ export async function startSshd(
       'KbdInteractiveAuthentication no',
       'DisableForwarding yes',
       'Subsystem sftp internal-sftp',
-      'ForceCommand internal-sftp -R',
+      `ForceCommand internal-sftp${isWritable ? '' : ' -R'}`,
     ].join('\n'),
   );
   const [program, ...args] = [...wrapper, sshd, '-D', '-e', '-f', space.path(`${name}/config`)];

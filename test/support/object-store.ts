@@ -19,6 +19,9 @@ const xml = (root, inner, status = 200) => ({
   body: `<?xml version="1.0" encoding="UTF-8"?>\n<${root}>${inner}</${root}>`,
 });
 
+/** As under KMS, it is not the body's MD5. */
+const etagOf = (body) => `"${hashOf('md5', `key ${body.length} ${hashOf('md5', body)}`)}"`;
+
 const encodedPath = (path) =>
   path
     .split('/')
@@ -38,6 +41,11 @@ class ObjectStore extends StandIn {
   pageSize = 1000;
   /** As a server that does not know the header does, or OSS in a bucket with versioning. */
   alwaysOverwrites = false;
+  /** As for a key that may only put objects. */
+  isPutOnly = false;
+  metadata = new Map();
+  uploads = new Map();
+  bytesSent = 0;
 
   constructor(type) {
     super();
@@ -67,12 +75,50 @@ class ObjectStore extends StandIn {
     if (!bucket)
       return xml('ListAllMyBucketsResult', `<Buckets><Bucket>${tag('Name', 'lake')}</Bucket></Buckets>`);
     if (bucket !== 'lake') throw new Refused(404, 'NoSuchBucket');
+    if (this.isPutOnly && !['PUT', 'POST'].includes(call.method)) throw new Refused(403, 'AccessDenied');
     if (!key) return this.#list(call.query);
+    if ('uploads' in call.query || 'uploadId' in call.query) return this.#multipart(key, call);
     if (call.method === 'PUT') return this.#put(key, call);
     if (call.method === 'DELETE') return (this.objects.delete(key), { status: 204 });
     if (!this.objects.has(key)) throw new Refused(404, 'NoSuchKey');
     const body = this.objects.get(key);
-    return { headers: { 'content-length': body.length, 'last-modified': new Date(0).toUTCString() }, body };
+    const [, first, last] = /^bytes=(\d+)-(\d+)$/.exec(call.headers.range) ?? [];
+    const part = first ? body.subarray(Number(first), Number(last) + 1) : body;
+    const range = first && { 'content-range': `bytes ${first}-${last}/${body.length}` };
+    this.bytesSent += part.length;
+    const headers = { 'content-length': part.length, 'last-modified': new Date(0).toUTCString() };
+    return {
+      status: first ? 206 : 200,
+      headers: { ...headers, ...range, ...this.metadata.get(key) },
+      body: part,
+    };
+  }
+
+  #multipart(key, { method, query, headers, body }) {
+    if ('uploads' in query) {
+      const id = `up+load/${this.calls.length}`;
+      this.uploads.set(id, { headers, parts: new Map() });
+      return xml('InitiateMultipartUploadResult', tag('UploadId', id));
+    }
+    const upload = this.uploads.get(query.uploadId);
+    if (!upload) throw new Refused(404, 'NoSuchUpload');
+    if (method === 'DELETE') return (this.uploads.delete(query.uploadId), { status: 204 });
+    if (method === 'PUT') {
+      if (headers['content-md5'] !== hashOf('md5', body, 'base64')) throw new Refused(400, 'BadDigest');
+      upload.parts.set(`${query.partNumber} ${etagOf(body)}`, body);
+      return { headers: { etag: etagOf(body) } };
+    }
+    const named = [...String(body).matchAll(/<PartNumber>(\d+)<\/PartNumber><ETag>([^<]+)/g)];
+    const parts = named.map(([, number, etag]) => upload.parts.get(`${number} ${etag}`));
+    if (parts.includes(undefined)) throw new Refused(400, 'InvalidPart');
+    if (parts.slice(0, -1).some(({ length }) => length < 5 * 1024 ** 2))
+      throw new Refused(400, 'EntityTooSmall');
+    this.#put(key, {
+      headers: { ...upload.headers, ...headers, 'content-md5': undefined },
+      body: Buffer.concat(parts),
+    });
+    this.uploads.delete(query.uploadId);
+    return xml('CompleteMultipartUploadResult', tag('Key', key));
   }
 
   #put(key, { headers, body }) {
@@ -86,7 +132,11 @@ class ObjectStore extends StandIn {
         throw new Refused(409, 'FileAlreadyExists');
     }
     this.objects.set(key, body);
-    return { headers: { etag: `"${hashOf('md5', body)}"` } };
+    this.metadata.set(
+      key,
+      Object.fromEntries(Object.entries(headers).filter(([name]) => name.includes('-meta-'))),
+    );
+    return { headers: { etag: etagOf(body) } };
   }
 
   #list({ prefix = '', delimiter, ...query }) {

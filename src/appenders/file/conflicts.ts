@@ -20,6 +20,8 @@ const NEED_A_PATTERN = [
   'maxFiles',
   'maxAge',
   'maxTotalSize',
+  'maxAppenderSize',
+  'upload',
 ] as const;
 
 function compressionLevelProblem({
@@ -60,7 +62,13 @@ function* conflictsInValues(options: FileAppenderOptions): Generator<Conflict> {
       };
     }
   }
-  for (const option of ['sizeTrigger', 'startupTrigger', 'maxAge', 'maxTotalSize'] as const) {
+  for (const option of [
+    'sizeTrigger',
+    'startupTrigger',
+    'maxAge',
+    'maxTotalSize',
+    'maxAppenderSize',
+  ] as const) {
     if (options[option] === 0)
       yield { option, message: '0 is ambiguous: leave the option out to switch it off' };
   }

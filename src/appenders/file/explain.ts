@@ -1,6 +1,7 @@
 // What a file appender will do, in words, for `check`.
+import type { UploadOptions } from '../../archives/upload/options.ts';
 import { formatDuration, formatSize } from '../../platform/units.ts';
-import { unusedOptions } from './archives/retention.ts';
+import { deletesAnything, unusedOptions } from './archives/retention.ts';
 import type { Settings } from './settings.ts';
 
 function rolling({ options, naming }: Settings): string {
@@ -46,8 +47,17 @@ function keeping({ retention, naming }: Settings): string {
   if (maxAgeMs < Infinity) limits.push(`${formatDuration(maxAgeMs)} after their last write`);
   if (maxTotalBytes < Infinity)
     limits.push(`while together they are larger than ${formatSize(maxTotalBytes)}`);
-  if (limits.length === 0) return 'No archive is ever deleted.';
+  if (limits.length === 0)
+    return deletesAnything(retention) ? 'No route has a limit of its own.' : 'No archive is ever deleted.';
   return `Old archives are deleted ${limits.join(', and ')}${naming.routeBy.length > 0 ? ', for each route' : ''}.`;
+}
+
+function uploading({ to, keepLocal }: UploadOptions): string {
+  const then =
+    keepLocal === undefined
+      ? ''
+      : ` Its local file is deleted ${keepLocal > 0 ? `${formatDuration(keepLocal)} after its last record` : 'at once'}.`;
+  return `Each archive is uploaded to ${to}, and no limit deletes it before that.${then}`;
 }
 
 export function explain(settings: Settings, nowMs: number): string[] {
@@ -63,6 +73,10 @@ export function explain(settings: Settings, nowMs: number): string[] {
     rolling(settings),
     ...(rolls ? [archiving(settings, nowMs)] : []),
     ...(options.filePattern === undefined ? [] : [keeping(settings)]),
+    ...(options.maxAppenderSize
+      ? [`The oldest archives are deleted while all its files exceed ${formatSize(options.maxAppenderSize)}.`]
+      : []),
+    ...(options.upload ? [uploading(options.upload)] : []),
     ...unusedOptions(options).map((note) => `Note: ${note}`),
   ];
 }

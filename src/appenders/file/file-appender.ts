@@ -6,19 +6,23 @@ import { Alarm } from '../../platform/clock.ts';
 import { makeFolder, statOf } from '../../storage/disk.ts';
 import { Journal } from '../../storage/journal.ts';
 import { lock, type Unlock } from '../../storage/lock.ts';
-import { Archiver } from './archives/archiver.ts';
-import { unusedOptions } from './archives/retention.ts';
-import { type Entry, type Intent, Ledger, marksOf, type Session, type Step } from './ledger.ts';
 import { type Permissions, permissionsOf } from '../../storage/permissions.ts';
-import { ensureOutputFolder, relocate } from './location.ts';
+import { Archiver } from './archives/archiver.ts';
+import { ArchiveJobs } from './archives/jobs.ts';
+import { unusedOptions } from './archives/retention.ts';
+import { type Intent, Ledger, type LedgerEntry, marksOf, type Session, type Step } from './ledger.ts';
+import { adoptRoutes, ensureOutputFolder, relocate } from './location.ts';
 import type { Settings } from './settings.ts';
 import { planStart } from './starting.ts';
+import { DiskBudget } from './writing/disk-budget.ts';
 import { DiskOpener } from './writing/opener.ts';
 import { Outputs } from './writing/outputs.ts';
 import { canBeUndone, Recovery } from './writing/recovery.ts';
 import { WritePlan } from './writing/write-plan.ts';
 
 const CHECKPOINT_INTERVAL_MS = 1000;
+/** Batches this large come only from a backlog. */
+const BACKLOG_BYTES = 128 * 1024;
 /** Syncing as the bytes come keeps the device busy beside the writes, and leaves little for the last sync. */
 const CHECKPOINT_BYTES = 32 * 1024 * 1024;
 /** If syncs stall, writing waits here, so that the journal and the time to recover stay bounded. */
@@ -37,9 +41,11 @@ export class FileAppender implements Appender {
   readonly #context: AppenderContext;
   readonly #permissions: Permissions;
   readonly #ledger = new Ledger();
-  readonly #journal: Journal<Entry>;
+  readonly #journal: Journal<LedgerEntry>;
   readonly #outputs: Outputs;
   readonly #archiver: Archiver;
+  readonly #jobs: ArchiveJobs;
+  readonly #budget: DiskBudget;
   readonly #writing = new Mutex();
   readonly #checkpoints = new Serial(() => this.#checkpoint());
   readonly #checkpointAlarm: Alarm;
@@ -52,6 +58,8 @@ export class FileAppender implements Appender {
   #durableIds = 0;
   /** Once a write or sync has failed, the ledger and the files may disagree, and only recovery can go on. */
   #isBroken = false;
+  /** Once a batch has been left for the next run, no later one may go ahead of it. */
+  #isInterrupted = false;
 
   constructor(settings: Settings, context: AppenderContext) {
     const { options } = settings;
@@ -65,7 +73,15 @@ export class FileAppender implements Appender {
     this.#context = context;
     this.#journal = journal;
     this.#outputs = new Outputs(context.disk, ledger, permissions, options.randomAccess);
-    this.#archiver = new Archiver({ context, ledger, journal, settings, permissions });
+    const archiving = { context, ledger, journal, settings, permissions };
+    this.#archiver = new Archiver(archiving);
+    this.#jobs = new ArchiveJobs(archiving, this.#archiver);
+    this.#budget = new DiskBudget(settings, context, this.#archiver);
+    const { catalogue } = this.#archiver.writer;
+    settings.memory.catalogue = catalogue;
+    // A new state must not give a file the id of an archive.
+    ledger.nextId = Math.max(ledger.nextId, catalogue.nextFileId);
+    adoptRoutes(settings.naming, ledger, catalogue);
     this.#checkpointAlarm = new Alarm(context.clock, () => this.#inBackground(this.#checkpoints.run()));
     this.#rollAlarm = new Alarm(context.clock, () => this.#inBackground(this.#rollDue('working')));
   }
@@ -98,7 +114,8 @@ export class FileAppender implements Appender {
       await this.#rearrange(steps);
     }
     for (const note of unusedOptions(options)) this.#context.report('option-unused', note);
-    this.#archiver.wake();
+    await this.#jobs.start();
+    this.#archiver.background.wake();
     this.#rollAlarm.ringWithin(0);
     return this.#ledger.progress;
   }
@@ -106,7 +123,14 @@ export class FileAppender implements Appender {
   append(...deliveries: Delivery[]): Promise<void> {
     return this.#writing.run(async () => {
       const { options } = this.#settings;
-      if (this.#archiver.isFull) await this.#archiver.roomInQueue();
+      const archiver = this.#archiver;
+      if (archiver.isFull && !(await archiver.progressUntil(() => !archiver.isFull)))
+        throw new Error('Too many rolled files are waiting to be archived');
+      const bytes = deliveries.reduce((sum, { rendered }) => sum + rendered.bytes.length, 0);
+      if (bytes > 0 && !this.#budget.take(bytes))
+        this.#isInterrupted ||= !(await this.#budget.waitFor(bytes, () => this.#checkpoints.run()));
+      if (this.#isInterrupted) return;
+      if (bytes > BACKLOG_BYTES) this.#jobs.noteWrite();
       if (this.#performed > MOST_PENDING_INTENTS) await this.#checkpoints.run();
       const plan = await this.#plan(deliveries[0]!.provenance.arrivalMs, (draft) => {
         for (const delivery of deliveries) draft.write(delivery);
@@ -123,16 +147,17 @@ export class FileAppender implements Appender {
     await this.#rollDue(ending);
     this.#rollAlarm.cancel();
     await this.#checkpoints.run();
-    const giveUp = (): void => void this.#archiver.stop();
+    const giveUp = (): void => void this.#stopArchiving();
     overdue.addEventListener('abort', giveUp);
     if (overdue.aborted) giveUp();
     try {
-      await this.#archiver.finish();
+      await this.#archiver.background.run();
+      await this.#jobs.finish(ending);
     } catch (error) {
       if (!overdue.aborted) throw error;
     } finally {
       overdue.removeEventListener('abort', giveUp);
-      await this.#archiver.stop();
+      await this.#stopArchiving();
       this.#journal.record({ session: this.#session(ending === 'reload' ? 'reloading' : 'stopped') });
       this.#journal.compact();
     }
@@ -140,13 +165,17 @@ export class FileAppender implements Appender {
 
   async abandon(): Promise<void> {
     this.#isBroken = true;
-    await this.#archiver.stop();
+    await this.#stopArchiving();
     await this.#writing.run(() => this.#checkpoints.idle());
     this.#checkpointAlarm.cancel();
     this.#rollAlarm.cancel();
     this.#outputs.close();
     this.#journal.close();
     for (const unlock of this.#unlocks.splice(0)) unlock();
+  }
+
+  async #stopArchiving(): Promise<void> {
+    await Promise.all([this.#jobs.stop(), this.#archiver.stop()]);
   }
 
   #session(phase: Session['phase']): Session {
@@ -158,7 +187,14 @@ export class FileAppender implements Appender {
     const { naming, triggers, writesLines } = this.#settings;
     const { disk, report } = this.#context;
     const ledger = this.#ledger;
-    const opener = new DiskOpener({ disk, naming, ledger, periods: triggers.periods, writesLines });
+    const opener = new DiskOpener({
+      disk,
+      naming,
+      ledger,
+      catalogue: this.#jobs.catalogue,
+      periods: triggers.periods,
+      writesLines,
+    });
     const plan = new WritePlan(ledger, naming, triggers, opener, nowMs);
     draft(plan);
     const changed = this.#outputs.changedAmong(plan.steps);
@@ -261,7 +297,9 @@ export class FileAppender implements Appender {
     this.#ledger.progress.sweep(this.#context.isKnown);
     await this.#syncJournal();
     this.#context.committed(new Progress(marksOf(intents)));
-    if (intents.some(({ steps }) => steps.some((step) => !('fill' in step)))) this.#archiver.wake();
+    const mayDelete = this.#settings.retention.maxAppenderBytes < Infinity;
+    if (mayDelete || intents.some(({ steps }) => steps.some((step) => !('fill' in step))))
+      this.#archiver.background.wake();
   }
 
   async #syncJournal(): Promise<void> {

@@ -1,4 +1,5 @@
 import { join, relative, resolve } from 'node:path';
+import { baseAddress } from '../../archives/upload/destination.ts';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
 import type { ConfigContext } from '../../pipeline/component.ts';
 import { realPathOf } from '../../storage/disk.ts';
@@ -7,6 +8,7 @@ import { marksOf } from './ledger.ts';
 import { readLedger } from './location.ts';
 import type { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
+import { detailsOf } from './reading/details.ts';
 import { settingsOf } from './settings.ts';
 import { followLinks } from './writing/opener.ts';
 
@@ -36,9 +38,12 @@ function outputTest(naming: Naming): (realPath: string) => boolean {
 
 export function defineFileAppender(
   options: FileAppenderOptions,
-  { baseDir, timeZone }: ConfigContext,
+  { baseDir, timeZone, accounts }: ConfigContext,
 ): AppenderDefinition {
-  const settings = settingsOf(options, baseDir, timeZone);
+  const settings = settingsOf(options, baseDir, timeZone, accounts);
+  const uploadsTo = options.upload && baseAddress(options.upload, settings);
+  const uploadFolder = uploadsTo && !options.upload!.account ? join(realPathOf(uploadsTo), '/') : undefined;
+  const isOutput = outputTest(settings.naming);
   const { naming, triggers } = settings;
   return {
     encoding: {
@@ -48,7 +53,8 @@ export function defineFileAppender(
     },
     gatherMs: options.immediateFlush ? undefined : GATHER_MS,
     target: resolve(baseDir, options.fileName ?? options.filePattern ?? ''),
-    owns: outputTest(naming),
+    owns: (path) => isOutput(path) || (uploadFolder !== undefined && path.startsWith(uploadFolder)),
+    details: () => detailsOf(settings),
     create: (context) => new FileAppender(settings, context),
     async check(checkReport, { clock }) {
       const { explain } = await import('./explain.ts');

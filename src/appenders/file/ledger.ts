@@ -1,5 +1,8 @@
 import { isAbsolute } from 'node:path';
-import { EMPTY_CHECKSUM, joinChecksums } from '../../framing/kernel/adler32.ts';
+import type { JobNotes } from '../../archives/archive-store.ts';
+import type { SeriesIndex } from '../../archives/catalogue-entries.ts';
+import type { CataloguePosition } from '../../archives/catalogue-writer.ts';
+import { HighestIndexes } from '../../archives/highest-indexes.ts';
 import type { Provenance } from '../../pipeline/appender.ts';
 import { type Mark, Progress } from '../../pipeline/progress.ts';
 import type { Model } from '../../storage/journal.ts';
@@ -18,8 +21,11 @@ export interface OutputFile {
   /** What it held when we took it on. */
   readonly foundLength: number;
   length: number;
-  /** Of all its bytes, if we wrote them all. */
-  checksum?: number | undefined;
+  /** The CRC-32 of all its bytes, its number of records and the range of their times, if we wrote them all. */
+  crc?: number | undefined;
+  records?: number;
+  firstMs?: number;
+  lastMs?: number;
   lastWriteMs: number;
   roll?: Roll;
   /** Rolled and checkpointed: recovery will not touch it again, so it may be archived. */
@@ -33,10 +39,38 @@ export interface Roll {
   readonly dateMs: number;
 }
 
+export interface Fill {
+  readonly fill: number;
+  readonly offset: number;
+  readonly length: number;
+  /** The CRC-32 of its bytes, carried on from `crcBefore`. */
+  readonly crc?: number;
+  readonly crcBefore?: number;
+  /** State format 1 has the Adler-32 of its bytes instead. */
+  readonly checksum?: number;
+  readonly records?: number;
+  /** Under `rollBy: record`, the earliest and latest of their times. */
+  readonly timesMs?: readonly [number, number] | undefined;
+}
+
+export function applyFill(
+  file: OutputFile,
+  { offset, length, crc, records = 0, timesMs }: Fill,
+  arrivalMs: number,
+): void {
+  const [firstMs, lastMs] = timesMs ?? [arrivalMs, arrivalMs];
+  file.crc = offset === 0 || file.crc !== undefined ? crc : undefined;
+  file.records = (file.records ?? 0) + records;
+  file.firstMs = Math.min(file.firstMs ?? Infinity, firstMs);
+  file.lastMs = Math.max(file.lastMs ?? -Infinity, lastMs);
+  file.length = offset + length;
+  file.lastWriteMs = arrivalMs;
+}
+
 /** The fills of an intent take its rendered bytes in order. */
 export type Step =
   | { readonly open: Readonly<OutputFile> }
-  | { readonly fill: number; readonly offset: number; readonly length: number; readonly checksum: number }
+  | Fill
   | ({ readonly roll: number } & Roll)
   | { readonly drop: number };
 
@@ -46,30 +80,28 @@ export interface Intent {
   readonly steps: readonly Step[];
 }
 
-/** The Adler-32 checksum and the length of an archive's text. */
-export interface Checksum {
+/** What state format 1 knew of an archive: its id as an output file, and the Adler-32 and length of its text. */
+interface FormatOneArchive {
+  readonly id: number;
   readonly checksum: number;
   readonly length: number;
-}
-
-export interface ArchiveRecord extends Checksum {
-  /** The id that it had as an output file. Ids give the order of archives whatever the clock did. */
-  readonly id: number;
-  /** Under `rollBy: record`, the date of its records, which comes before the id in that order. */
   readonly dateMs?: number | undefined;
 }
 
-/** What became of a rolled file. With no `to`, it is gone. */
+/** A rolled file that has become an archive in the catalogue, or is gone. */
 export interface Archived {
   readonly id: number;
+  readonly series?: SeriesIndex | undefined;
+  /** These two are of state format 1. */
   readonly to?: string;
-  readonly record?: ArchiveRecord;
+  readonly record?: FormatOneArchive;
 }
 
 /** Deletes an archive, or renames it if there is a `to`. The stamp makes it safe to repeat after a crash. */
 export interface Move {
   readonly from: string;
   readonly to?: string;
+  readonly sequence?: number;
   readonly stamp: string;
   readonly reason?: string;
 }
@@ -78,7 +110,11 @@ export interface ArchivePlan {
   /** Makes room, in this order. Emptied once it is done. */
   readonly moves: readonly Move[];
   /** Then each file becomes an archive, or is deleted if retention would take it at once. */
-  readonly placements: readonly { readonly id: number; readonly to?: string }[];
+  readonly placements: readonly {
+    readonly id: number;
+    readonly to?: string | undefined;
+    readonly isStray?: true | undefined;
+  }[];
 }
 
 /** What the last start, stop or failed sync left behind. */
@@ -107,12 +143,15 @@ interface Snapshot {
   readonly pending: Intent[];
   readonly lastIntents: number;
   readonly nextId: number;
-  readonly archives: [string, ArchiveRecord][];
+  readonly archives: [string, FormatOneArchive][];
+  readonly catalogue?: CataloguePosition | undefined;
+  readonly series?: SeriesIndex[];
+  readonly notes?: JobNotes;
   readonly plan: ArchivePlan | undefined;
   readonly emptied: string[] | undefined;
 }
 
-export type Entry =
+export type LedgerEntry =
   | { readonly intents: readonly Intent[] }
   | { readonly checkpoint: number }
   | { readonly recovered: number; readonly lengths: [id: number, length: number][] }
@@ -120,17 +159,19 @@ export type Entry =
   | { readonly plan: ArchivePlan }
   | { readonly moved: readonly Move[] }
   | { readonly archived: readonly Archived[] }
+  | { readonly catalogue: CataloguePosition }
+  | { readonly notes: JobNotes }
   | { readonly snapshot: Snapshot };
 
-/** Keeps the state small however many archives are kept. */
-const MOST_ARCHIVE_RECORDS = 10_000;
+/** Keeps the state small. The catalogue remembers many more. */
+const MOST_SERIES = 2000;
 
 export function marksOf(intents: readonly Intent[]): Mark[] {
   return intents.flatMap(({ batch }): Mark[] => (batch ? [[batch.source, batch.partition, batch.to]] : []));
 }
 
 /** All that a file appender knows, as it will be once every journalled intent is carried out. */
-export class Ledger implements Model<Entry> {
+export class Ledger implements Model<LedgerEntry> {
   session: Session = { phase: 'new' };
   location: Location | undefined;
   /** The positions of the last checkpoint. */
@@ -142,13 +183,18 @@ export class Ledger implements Model<Entry> {
   readonly files = new Map<number, OutputFile>();
   /** The files that are not rolled, by slot. */
   readonly writing = new Map<string, OutputFile>();
-  archives = new Map<string, ArchiveRecord>();
+  /** By path, until they are in the catalogue. */
+  formatOneArchives = new Map<string, FormatOneArchive>();
+  catalogue: CataloguePosition | undefined;
+  /** With this, no name is used twice even if the catalogue is shipped away with the archives. */
+  readonly series = new HighestIndexes(MOST_SERIES);
+  notes: JobNotes = {};
   plan: ArchivePlan | undefined;
   /** Under `append: false`, the slots already emptied since the start that called for it. */
   emptied: Set<string> | undefined;
   nextId = 1;
 
-  apply(entry: Entry): void {
+  apply(entry: LedgerEntry): void {
     if ('intents' in entry) this.#intendAll(entry.intents);
     else if ('checkpoint' in entry) this.#commit(entry.checkpoint);
     else if ('recovered' in entry) this.#recover(entry.recovered, entry.lengths);
@@ -156,18 +202,23 @@ export class Ledger implements Model<Entry> {
     else if ('plan' in entry) this.plan = entry.plan;
     else if ('moved' in entry) this.#move(entry.moved);
     else if ('archived' in entry) this.#archive(entry.archived);
+    else if ('catalogue' in entry) this.#noteCatalogue(entry.catalogue);
+    else if ('notes' in entry) this.notes = { ...this.notes, ...entry.notes };
     else this.#restore(entry.snapshot);
   }
 
-  snapshot(): Entry[] {
-    const { session, location, pending, lastIntents, nextId, plan } = this;
+  snapshot(): LedgerEntry[] {
+    const { session, location, pending, lastIntents, nextId, plan, catalogue, notes } = this;
     const lists = {
       marks: this.progress.marks(),
       files: [...this.files.values()],
-      archives: [...this.archives],
+      archives: [...this.formatOneArchives],
+      series: this.series.list(),
       emptied: this.emptied && [...this.emptied],
     };
-    return [{ snapshot: { session, location, pending, lastIntents, nextId, plan, ...lists } }];
+    return [
+      { snapshot: { session, location, pending, lastIntents, nextId, plan, catalogue, notes, ...lists } },
+    ];
   }
 
   /** Replaces every absolute path that it holds. */
@@ -182,7 +233,7 @@ export class Ledger implements Model<Entry> {
     for (const file of files) this.#add(file);
     this.pending = this.pending.map((intent) => ({ ...intent, steps: mapped(intent.steps) }));
     this.plan &&= mapped(this.plan);
-    this.archives = new Map(mapped([...this.archives]));
+    this.formatOneArchives = new Map(mapped([...this.formatOneArchives]));
   }
 
   #restore(snapshot: Snapshot): void {
@@ -190,7 +241,10 @@ export class Ledger implements Model<Entry> {
     ({ session: this.session, pending: this.pending, nextId: this.nextId, plan: this.plan } = snapshot);
     this.lastIntents = snapshot.lastIntents;
     this.progress = new Progress(snapshot.marks);
-    this.archives = new Map(snapshot.archives);
+    this.formatOneArchives = new Map(snapshot.archives);
+    this.catalogue = snapshot.catalogue;
+    this.notes = snapshot.notes ?? {};
+    for (const highest of snapshot.series ?? []) this.series.raise(highest);
     this.emptied = snapshot.emptied && new Set(snapshot.emptied);
     for (const file of snapshot.files) this.#add(file);
   }
@@ -214,10 +268,7 @@ export class Ledger implements Model<Entry> {
         this.emptied?.add(step.open.slot);
       } else if ('fill' in step) {
         const file = this.files.get(step.fill)!;
-        const before = step.offset === 0 ? EMPTY_CHECKSUM : file.checksum;
-        file.checksum = before === undefined ? undefined : joinChecksums(before, step.checksum, step.length);
-        file.length = step.offset + step.length;
-        file.lastWriteMs = intent.batch?.arrivalMs ?? file.lastWriteMs;
+        applyFill(file, step, intent.batch?.arrivalMs ?? file.lastWriteMs);
       } else {
         const file = this.files.get('roll' in step ? step.roll : step.drop)!;
         this.writing.delete(file.slot);
@@ -239,7 +290,14 @@ export class Ledger implements Model<Entry> {
   #recover(count: number, lengths: [number, number][]): void {
     this.pending = this.pending.map((intent, index) => (index < count ? intent : { steps: intent.steps }));
     this.#commit(this.pending.length);
-    for (const [id, length] of lengths) Object.assign(this.files.get(id)!, { length, checksum: undefined });
+    for (const [id, length] of lengths) Object.assign(this.files.get(id)!, { length, crc: undefined });
+  }
+
+  /** The first entries of a catalogue take in all that the state knew before. */
+  #noteCatalogue(position: CataloguePosition): void {
+    this.catalogue = position;
+    this.formatOneArchives.clear();
+    this.location &&= { ...this.location, previousFolder: undefined };
   }
 
   #enter(session: Session, emptying: boolean | undefined): void {
@@ -249,23 +307,21 @@ export class Ledger implements Model<Entry> {
 
   #move(moves: readonly Move[]): void {
     for (const { from, to } of moves) {
-      const record = this.archives.get(from);
-      this.archives.delete(from);
+      const record = this.formatOneArchives.get(from);
+      this.formatOneArchives.delete(from);
       if (to === undefined) continue;
-      if (record) this.archives.set(to, record);
-      else this.archives.delete(to);
+      if (record) this.formatOneArchives.set(to, record);
+      else this.formatOneArchives.delete(to);
     }
     this.plan &&= { ...this.plan, moves: [] };
   }
 
   #archive(results: readonly Archived[]): void {
-    for (const { id, to, record } of results) {
+    for (const { id, to, record, series } of results) {
+      if (series) this.series.raise(series);
       this.files.delete(id);
-      if (to !== undefined && record) this.archives.set(to, record);
+      if (to !== undefined && record) this.formatOneArchives.set(to, record);
     }
     this.plan = undefined;
-    if (this.archives.size <= MOST_ARCHIVE_RECORDS * 1.1) return;
-    const oldestFirst = [...this.archives].sort(([, a], [, b]) => a.id - b.id);
-    this.archives = new Map(oldestFirst.slice(-MOST_ARCHIVE_RECORDS));
   }
 }

@@ -1,10 +1,12 @@
 // Where an appender's files are, and where the files in its ledger have gone when the installation was moved or copied.
 import { isAbsolute, join, normalize, relative, resolve } from 'node:path';
+import { Catalogue } from '../../archives/catalogue.ts';
 import { type Disk, statOf } from '../../storage/disk.ts';
 import { peek } from '../../storage/journal.ts';
-import type { Permissions } from '../../storage/permissions.ts';
 import { createOutputFolder, newOutputId, readOutputId } from '../../storage/output-folder.ts';
+import type { Permissions } from '../../storage/permissions.ts';
 import { Ledger, type Location } from './ledger.ts';
+import { Naming } from './names/naming.ts';
 import type { Settings } from './settings.ts';
 
 /** The folders of `Location.paths`, as the configuration now has them. */
@@ -21,7 +23,7 @@ function configuredPaths({ options, naming, baseDir, outputFolder }: Settings): 
 
 /** Format 1 saved no location. The folder that its relative names started from shows in the paths that it did save. */
 function formatOneBaseDir({ options, naming, baseDir }: Settings, ledger: Ledger): string {
-  const paths = [...[...ledger.files.values()].map(({ path }) => path), ...ledger.archives.keys()];
+  const paths = [...[...ledger.files.values()].map(({ path }) => path), ...ledger.formatOneArchives.keys()];
   const name = normalize(options.fileName ?? options.filePattern ?? '');
   if (isAbsolute(name) || paths.some((path) => naming.owns(path))) return baseDir;
   const climb = /^(?:\.\.\/)*/.exec(name)![0];
@@ -68,13 +70,15 @@ export function relocate(settings: Settings, ledger: Ledger): Location {
     id: (isCopy ? undefined : foundId) ?? newOutputId(),
     baseDir,
     paths,
-    previousFolder: previousFolder === outputFolder ? undefined : previousFolder,
+    // The folder of a moved or copied installation's old name may be the original's, which is still in use.
+    previousFolder:
+      previousFolder === outputFolder || before.baseDir !== baseDir ? undefined : previousFolder,
   });
 }
 
 /** The ledger as it is saved now, for looking at while a service may be running. */
-export function readLedger(settings: Settings, stateDir: string): Ledger {
-  const ledger = peek(stateDir, new Ledger());
+export function readLedger(settings: Settings, stateDir: string | undefined): Ledger {
+  const ledger = stateDir === undefined ? new Ledger() : peek(stateDir, new Ledger());
   relocate(settings, ledger);
   return ledger;
 }
@@ -92,4 +96,16 @@ export function ensureOutputFolder(
 function isSameFile(first: string, second: string): boolean {
   const [a, b] = [statOf(first), statOf(second)];
   return a?.ino === b?.ino && a?.dev === b?.dev;
+}
+
+/** Tells the naming which routes have files, so that each keeps its spelling. */
+export function adoptRoutes(naming: Naming, ledger: Ledger, catalogue: Catalogue): void {
+  if (naming.routeBy.length === 0) return;
+  const routes = [
+    ...ledger.files.values().map(({ route }) => route),
+    ...ledger.series.list().map(([group]) => group.split('\0')[0]!),
+    ...ledger.formatOneArchives.keys().flatMap((path) => naming.archiveName(path)?.route.split('\0') ?? []),
+    ...catalogue.records.values().map(({ route }) => route),
+  ];
+  for (const route of routes) naming.routesInUse.add(route);
 }

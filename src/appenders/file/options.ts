@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { uploadOptions } from '../../archives/upload/options.ts';
 import { textAppenderOptions } from '../../pipeline/appender-options.ts';
-import { choice, duration, size, permissionOptions } from '../../platform/options.ts';
+import { choice, duration, permissionOptions, size } from '../../platform/options.ts';
 import { conflictsIn } from './conflicts.ts';
 
 const shape = z.strictObject({
@@ -52,10 +53,25 @@ const shape = z.strictObject({
     .min(1)
     .optional()
     .describe('How many archives to keep, across dates. Without a limit, no archive is ever deleted.'),
-  maxAge: duration.optional().describe('Delete archives whose last write is older than this.'),
+  maxAge: duration
+    .optional()
+    .describe(
+      "Delete archives whose last write is older than this. Under `rollBy: record`, the records' dates count.",
+    ),
   maxTotalSize: size
     .optional()
     .describe('Delete the oldest archives while together they are larger than this.'),
+  maxAppenderSize: size
+    .optional()
+    .describe(
+      'Delete the oldest archives of any route while all files of the appender together are larger than this.',
+    ),
+  minFreeSpace: size
+    .optional()
+    .describe(
+      'Pause writing rather than leave the disk less than this. It deletes nothing. Default: 2% of the disk, up to 100 MB.',
+    ),
+  upload: uploadOptions.optional(),
   compressionLevel: z
     .int()
     .min(0)

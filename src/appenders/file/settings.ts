@@ -1,4 +1,6 @@
 import { relative, resolve } from 'node:path';
+import { Catalogue } from '../../archives/catalogue.ts';
+import type { Accounts } from '../../remote/accounts/accounts.ts';
 import { outputFolderPath } from '../../storage/output-folder.ts';
 import { type Retention, retentionOf } from './archives/retention.ts';
 import { Naming } from './names/naming.ts';
@@ -21,8 +23,9 @@ export interface Settings {
   readonly writesLines: boolean;
   /** Whether the file is there before any record. With routes, or no fixed name, only a record can say which file. */
   readonly createsEagerly: boolean;
-  /** What one opening tells the next, for when the journal cannot be written. */
-  readonly memory: { syncFailed: boolean };
+  /** What one opening tells the next, for when the journal cannot be written; and what it tells `status`. */
+  readonly memory: { syncFailed: boolean; catalogue?: Catalogue };
+  readonly accounts: Accounts;
 }
 
 function periodsOf(
@@ -40,6 +43,7 @@ export function settingsOf(
   options: FileAppenderOptions,
   baseDir: string,
   timeZone: string | undefined,
+  accounts: Accounts = {},
 ): Settings {
   const { layout, maxRoutes } = options;
   const naming = new Naming(options, baseDir, timeZone);
@@ -48,6 +52,7 @@ export function settingsOf(
   return {
     options,
     baseDir,
+    accounts,
     outputFolder: outputFolderPath(
       root,
       relative(root, resolve(baseDir, options.fileName ?? options.filePattern!)),

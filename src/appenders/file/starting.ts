@@ -8,7 +8,7 @@ import type { WritePlan } from './writing/write-plan.ts';
 
 function isStillOurs({ naming }: Settings, { route, slot, path }: OutputFile): boolean {
   const activePath = naming.activePath(route);
-  if (activePath === undefined) return naming.archive.nameOf(path)?.route === route && isTaken(path);
+  if (activePath === undefined) return naming.directName(path)?.route === route && isTaken(path);
   return slot !== route || (followLinks(activePath) === path && isTaken(path));
 }
 

@@ -1,9 +1,8 @@
-import type { AccountOf } from '../../remote/accounts/accounts.ts';
-import { httpClient } from '../../remote/http.ts';
-import { readKeyFile } from '../../remote/accounts/key-file.ts';
 import { systemClock } from '../../platform/clock.ts';
 import { codeOf } from '../../platform/errors.ts';
-import { callObjects, type ObjectAccount, xmlOf } from '../../remote/objects/request.ts';
+import type { AccountOf } from '../../remote/accounts/accounts.ts';
+import { ObjectClient } from '../../remote/objects/client.ts';
+import { type ObjectAccount, xmlOf } from '../../remote/objects/request.ts';
 import { RestClient } from './remote/rest-client.ts';
 
 /** Logs in, and says in a sentence what it found. */
@@ -24,9 +23,9 @@ async function testCatalog(account: AccountOf<'catalog'>, baseDir: string): Prom
 }
 
 async function testObjects(account: ObjectAccount, baseDir: string): Promise<string> {
-  const client = httpClient(readKeyFile(account.ca, baseDir));
+  const client = new ObjectClient(account, { baseDir, clock: systemClock });
   try {
-    const listing = xmlOf(await callObjects(client, account, { method: 'GET' }, systemClock.now()));
+    const listing = xmlOf(await client.call({ method: 'GET' }));
     if (listing?.name !== 'ListAllMyBucketsResult')
       throw new Error(`The server does not answer as ${account.type.toUpperCase()} does. Check endpoint`);
     return `Buckets that the key can see: ${listing.children.find(({ name }) => name === 'Buckets')?.children.length ?? 0}.`;
@@ -35,6 +34,6 @@ async function testObjects(account: ObjectAccount, baseDir: string): Promise<str
     if (codeOf(error) === 'AccessDenied') return 'The server knows the key, which may not list buckets.';
     throw error;
   } finally {
-    await client.destroy();
+    await client.close();
   }
 }

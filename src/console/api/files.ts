@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { finished, Readable } from 'node:stream';
-import * as z from 'zod';
-import { openPiece } from '../../appenders/file/reading/inventory.ts';
+import { OutputReader } from '../../appenders/file/reading/log-files.ts';
 import { describeError } from '../../platform/errors.ts';
+import { readRange } from '../../platform/read-at.ts';
+import { outputsNamed } from '../../service/outputs.ts';
 import { HttpError } from '../http-error.ts';
 import { type Call, count, route } from './route.ts';
+import * as z from 'zod';
 
 const MOST_TAILS = 16;
-const MOST_ATTEMPTS = 5;
+const DOWNLOAD_BYTES = 1024 ** 2;
 /** Proxies close a response that stays silent. */
 const HEARTBEAT_MS = 15_000;
 
@@ -17,28 +19,24 @@ const nameOf = ({ forwarder, appender }: z.output<typeof named>): string => `${f
 
 const tails = new Set<string>();
 
-async function download(
-  name: string,
-  key: string,
-  { errands, service, reply }: Call,
-): Promise<Readable | Buffer> {
-  // A roll may move the file between finding and opening it.
-  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-    const piece = await errands.run('findFile', service.config, name, key);
-    if (!piece) break;
-    const handle = await openPiece(piece);
-    if (!handle) continue;
-    const { size } = await handle.stat();
-    const fileName = encodeURIComponent(basename(piece.path).toWellFormed()).replaceAll(/['()*]/g, '_');
-    reply.headers({
-      'content-length': size,
-      'content-disposition': `attachment; filename*=UTF-8''${fileName}`,
-    });
-    if (size > 0) return handle.createReadStream({ end: size - 1, highWaterMark: 1024 ** 2 });
-    await handle.close();
-    return Buffer.alloc(0);
-  }
-  throw new HttpError(404, `${name} has no such file. Retention may have taken it.`);
+async function download(name: string, key: string, { errands, service, reply }: Call): Promise<Readable> {
+  const listed = await errands.run('findFile', service.config, name, key);
+  const [output] = await outputsNamed(service.config, name);
+  const reader = new OutputReader(output!.settings, output!.stateDir);
+  const opened = listed && (await reader.open(listed));
+  finished(
+    reply.raw,
+    () => void Promise.allSettled([opened?.close()]).then(() => reader[Symbol.asyncDispose]()),
+  );
+  if (!opened) throw new HttpError(404, `${name} has no such file. Retention may have taken it.`);
+  const fileName = encodeURIComponent(basename(opened.file.path).toWellFormed()).replaceAll(/['()*]/g, '_');
+  // A bucket that refuses must do so before the headers are sent.
+  await opened.read(0, 1);
+  reply.headers({
+    'content-length': opened.size,
+    'content-disposition': `attachment; filename*=UTF-8''${fileName}`,
+  });
+  return Readable.from(readRange(opened.read, 0, opened.size, DOWNLOAD_BYTES), { objectMode: false });
 }
 
 async function follow(name: string, lines: number, route: string | undefined, call: Call): Promise<Readable> {
@@ -88,12 +86,17 @@ export const fileRoutes = [
           key: z.string().describe('Stays the same when the file is rolled, renumbered or compressed.'),
           path: z.string(),
           route: z.string(),
-          state: z.enum(['writing', 'archiving', 'archived']),
+          state: z
+            .enum(['writing', 'archiving', 'archived', 'uploaded'])
+            .describe('An `uploaded` archive has no local file.'),
           bytes: z.number(),
           textBytes: z.number().nullable().describe('Its size before compression, where that is known.'),
+          records: z.number().nullable(),
           modifiedAt: z.string(),
+          uploadedTo: z.string().nullable(),
         }),
       ),
+      routes: z.array(z.string()),
       count: z.number(),
       bytes: z.number(),
       missing: z.array(z.string()).describe('Archives that are gone, though retention did not take them.'),

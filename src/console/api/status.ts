@@ -84,16 +84,9 @@ function pipelineOf({ forwarders, flows, sources }: Config): Pipeline {
   };
 }
 
-/** A refusal can quote a secret that a mistake has put out of its place, and a step's error a record not yet masked. */
+/** A refusal can quote a secret that a mistake has put out of its place. */
 function forViewer(found: ServiceStatus): ServiceStatus {
-  const appenders = found.appenders.map((each) => {
-    const setAside = each.events['set-aside'];
-    const lastMessage = `Records were set aside. ${WITHHELD}`;
-    return setAside
-      ? { ...each, events: { ...each.events, 'set-aside': { ...setAside, lastMessage } } }
-      : each;
-  });
-  return { ...found, appenders, ...(found.reloadError !== undefined && { reloadError: WITHHELD }) };
+  return { ...found, ...(found.reloadError !== undefined && { reloadError: WITHHELD }) };
 }
 
 export const statusRoutes = [

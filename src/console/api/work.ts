@@ -93,6 +93,7 @@ export const workRoutes = [
     input: z.strictObject({
       target: z.string().optional().describe('A forwarder, or `FORWARDER/APPENDER`.'),
       limit: count(100, 1000),
+      offset: count(0, 1e9),
     }),
     reply: z.array(
       z.object({
@@ -100,10 +101,11 @@ export const workRoutes = [
         stateDir: z.string(),
         failed: failedRecords,
         setAside: failedRecords,
+        totals: z.object({ failed: z.number(), setAside: z.number() }),
       }),
     ),
-    async handle({ target, limit }, { errands, service, scrub, role }) {
-      const found = await errands.run('listFailures', service.config, target, limit);
+    async handle({ target, limit, offset }, { errands, service, scrub, role }) {
+      const found = await errands.run('listFailures', service.config, target, limit, offset);
       // What a flow sets aside has not been through its masks, and a step's error can quote it.
       const shown = found.map((each) => ({
         ...each,

@@ -1,6 +1,5 @@
 // Whole-block work on lines, in WebAssembly SIMD. The kernel takes one window at a time.
 import { isAscii } from 'node:buffer';
-import { checksumAndLines } from './adler32.ts';
 import type { ByteSink } from './byte-sink.ts';
 import { copyBytes } from './copy.ts';
 import { kernelFor, WINDOW_BYTES } from './instance.ts';
@@ -108,7 +107,13 @@ export function lineEnds(lines: Buffer): Uint32Array {
 }
 
 export function countLines(lines: Buffer): number {
-  return checksumAndLines(lines).lines;
+  const kernel = kernelFor(lines);
+  let count = 0;
+  for (let from = 0; from < lines.length; from += WINDOW_BYTES) {
+    const to = Math.min(from + WINDOW_BYTES, lines.length);
+    count += kernel.run.countLines(kernel.addressOf(lines, from, to), to - from);
+  }
+  return count;
 }
 
 /** Picks lines by whether they hold any of some texts, none of which is empty or has an LF. */

@@ -2,12 +2,12 @@ import type { ByteSink } from './byte-sink.ts';
 import { copyBytes } from './copy.ts';
 import { type Global, instantiate, sharedMemory } from './wasm.ts';
 
-type Exports = Record<'INPUT' | 'OUTPUT' | 'MARKS' | 'ARGUMENT' | 'consumed' | 'lineFeeds', Global> & {
+type Exports = Record<'INPUT' | 'OUTPUT' | 'MARKS' | 'ARGUMENT' | 'consumed', Global> & {
   controlsIn(start: number, length: number): number;
   stripCarriageReturns(start: number, length: number, output: number): number;
   replaceLineFeeds(start: number, length: number, output: number, joint: number, onlyMarked: boolean): number;
   indexLines(start: number, length: number, output: number): number;
-  adler32(start: number, length: number, seed: number): number;
+  countLines(start: number, length: number): number;
   selectLines(start: number, length: number, output: number, needles: number, holding: boolean): number;
 };
 

@@ -16,8 +16,6 @@ export const ARGUMENT: usize = 2 * WINDOW_BYTES;
 
 /** How many bytes of the input the last `replaceLineFeeds` got through. */
 export let consumed: usize = 0;
-/** How many LFs `adler32` last met. */
-export let lineFeeds: u32 = 0;
 
 /** One bit for each of the 16 bytes that is `byte`. */
 function positionsOf(block: v128, byte: u8): i32 {
@@ -204,55 +202,28 @@ export function selectLines(
   return to - output;
 }
 
-const ADLER_MODULUS: u64 = 65521;
-/** Sixteen vectors are as many as 16-bit lanes can sum twice over. */
-const GROUP_BYTES: usize = 256;
+/** A byte of a vector can count this many before it overflows. */
+const COUNTED_BYTES: usize = 63 * 64;
 
-function total(lanes: v128): u64 {
-  const pairs = i64x2.add(i64x2.extend_low_i32x4_u(lanes), i64x2.extend_high_i32x4_u(lanes));
-  return i64x2.extract_lane(pairs, 0) + i64x2.extract_lane(pairs, 1);
-}
-
-/** Continues an Adler-32 checksum. Byte `c` of vector `k` in a group weighs `16 * (16 - k) - c`. */
-export function adler32(input: usize, length: usize, seed: u32): u32 {
-  const whole = length - (length % GROUP_BYTES);
-  let sum = i32x4.splat(0);
-  let byGroup = sum;
-  let byVector = sum;
-  let byColumn = sum;
-  let feeds = sum;
-  for (let group = input; group < input + whole; group += GROUP_BYTES) {
-    let even = i16x8.splat(0);
-    let odd = even;
-    let evenTwice = even;
-    let oddTwice = even;
-    let feedsHere = even;
-    for (let at = group; at < group + GROUP_BYTES; at += 16) {
-      const block = v128.load(at);
-      even = i16x8.add(even, v128.and(block, i16x8.splat(0xff)));
-      odd = i16x8.add(odd, i16x8.shr_u(block, 8));
-      evenTwice = i16x8.add(evenTwice, even);
-      oddTwice = i16x8.add(oddTwice, odd);
-      feedsHere = i8x16.sub(feedsHere, i8x16.eq(block, i8x16.splat(LF)));
+export function countLines(input: usize, length: usize): u32 {
+  const feeds = i8x16.splat(LF);
+  const end = input + length;
+  let count: u32 = 0;
+  let at = input;
+  while (at + 64 <= end) {
+    let found = i8x16.splat(0);
+    for (const stop = min(at + COUNTED_BYTES, end - 63); at < stop; at += 64) {
+      const first = i8x16.add(i8x16.eq(v128.load(at), feeds), i8x16.eq(v128.load(at, 16), feeds));
+      const second = i8x16.add(i8x16.eq(v128.load(at, 32), feeds), i8x16.eq(v128.load(at, 48), feeds));
+      found = i8x16.sub(found, i8x16.add(first, second));
     }
-    feeds = i32x4.add(feeds, i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(feedsHere)));
-    const both = i16x8.add(even, odd);
-    byGroup = i32x4.add(byGroup, sum);
-    sum = i32x4.add(sum, i32x4.extadd_pairwise_i16x8_u(both));
-    byVector = i32x4.add(byVector, i32x4.extadd_pairwise_i16x8_u(evenTwice));
-    byVector = i32x4.add(byVector, i32x4.extadd_pairwise_i16x8_u(oddTwice));
-    byColumn = i32x4.add(byColumn, i32x4.dot_i16x8_s(both, i16x8(0, 2, 4, 6, 8, 10, 12, 14)));
-    byColumn = i32x4.add(byColumn, i32x4.extadd_pairwise_i16x8_u(odd));
+    const sums = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(found));
+    count +=
+      i32x4.extract_lane(sums, 0) +
+      i32x4.extract_lane(sums, 1) +
+      i32x4.extract_lane(sums, 2) +
+      i32x4.extract_lane(sums, 3);
   }
-  let low: u64 = seed & 0xffff;
-  let high: u64 =
-    (seed >> 16) + low * whole + total(byGroup) * GROUP_BYTES + total(byVector) * 16 - total(byColumn);
-  low += total(sum);
-  lineFeeds = u32(total(feeds));
-  for (let at = whole; at < length; at++) {
-    low += load<u8>(input + at);
-    high += low;
-    lineFeeds += u32(load<u8>(input + at) == LF);
-  }
-  return u32(((high % ADLER_MODULUS) << 16) | (low % ADLER_MODULUS));
+  for (; at < end; at++) count += u32(load<u8>(at) == LF);
+  return count;
 }

@@ -1,20 +1,21 @@
 // One request to S3 or OSS. Their calls are alike, but for addresses, signatures and how to forbid an overwrite.
 import type { Dispatcher } from 'undici';
+import { UsageError } from '../../platform/errors.ts';
+import { parseXml, type XmlElement } from '../../platform/xml.ts';
 import type { AccountOf } from '../accounts/accounts.ts';
 import {
   type Answer,
-  isRetryableStatus,
   type CloudRequest,
   escapePath,
+  isRetryableStatus,
   type Pairs,
   quoted,
   subdomain,
 } from '../cloud-request.ts';
-import { digest, signOss, signS3 } from '../signing.ts';
-import { UsageError } from '../../platform/errors.ts';
-import { parseXml, type XmlElement } from '../../platform/xml.ts';
-import { Unreachable } from '../unreachable.ts';
 import { exchange, regionIn } from '../exchange.ts';
+import { digest, signOss, signS3 } from '../signing.ts';
+import { Unreachable } from '../unreachable.ts';
+import { withKeys } from './aws-keys.ts';
 
 export type ObjectAccount = AccountOf<'s3' | 'oss'>;
 
@@ -24,8 +25,14 @@ export interface ObjectCall {
   readonly bucket?: string;
   readonly key?: string;
   readonly query?: Pairs;
-  readonly body?: Uint8Array;
+  readonly headers?: Pairs;
+  readonly body?: Uint8Array | undefined;
+  /** The body's digests, in base64 and hexadecimal, if they are known. With only the MD5, the signature covers that. */
+  readonly md5?: string;
+  readonly sha256?: string;
   readonly mustBeNew?: boolean;
+  /** The root element of a good answer, for a call that can fail after it has sent status 200. */
+  readonly expects?: string;
 }
 
 /** The service said no. Its `code` says why. */
@@ -43,7 +50,6 @@ export class ObjectRefusal extends Error {
 const PASSING = new Set(['RequestTimeout', 'ConditionalRequestConflict', 'OperationAborted']);
 
 const ADVICE = new Map([
-  ['AccessDenied', 'The key must be allowed to list the bucket, and to get, put and delete objects'],
   ['InvalidAccessKeyId', 'Check accessKeyId'],
   ['SignatureDoesNotMatch', "Check the key's secret"],
   ['RequestTimeTooSkewed', "Set this machine's clock"],
@@ -52,19 +58,29 @@ const ADVICE = new Map([
   ['AuthorizationHeaderMalformed', "Set the account's region to the bucket's"],
 ]);
 
+function adviceFor(code: string, { method, key }: ObjectCall): string | undefined {
+  if (code !== 'AccessDenied') return ADVICE.get(code);
+  if (method !== 'GET')
+    return `The key needs the permission ${method === 'DELETE' ? 'DeleteObject' : 'PutObject'}`;
+  return `The key needs the permission ${key ? 'GetObject, and ListBucket to be told that an object is missing' : 'ListBucket'}`;
+}
+
 export async function callObjects(
   client: Dispatcher,
-  account: ObjectAccount,
+  configured: ObjectAccount,
   call: ObjectCall,
   nowMs: number,
 ): Promise<Answer> {
+  const account = await withKeys(configured);
   const { origin, request } =
     account.type === 's3' ? forS3(account, call, nowMs) : forOss(account, call, nowMs);
   const answer = await exchange(client, origin, request);
-  if (answer.status < 300) return answer;
+  if (answer.status < 300 && (!call.expects || xmlOf(answer)?.name === call.expects)) return answer;
 
   const error = xmlOf(answer);
-  const code = textIn(error, 'Code') ?? `status ${answer.status}`;
+  const code =
+    textIn(error, 'Code') ??
+    (answer.status < 300 ? 'an answer that was cut short' : `status ${answer.status}`);
   const secrets =
     account.type === 's3'
       ? [account.secretAccessKey, account.sessionToken]
@@ -74,10 +90,12 @@ export async function callObjects(
     '',
   );
   const what = call.bucket === undefined ? origin : `${account.type}://${call.bucket}/${call.key ?? ''}`;
-  const message = [`${call.method} ${what} was answered with ${words}`, ADVICE.get(code)]
+  const message = [`${call.method} ${what} was answered with ${words}`, adviceFor(code, call)]
     .filter(Boolean)
     .join('. ');
-  throw isRetryableStatus(answer.status) || PASSING.has(code)
+  throw isRetryableStatus(answer.status) ||
+    (answer.status < 300 && code !== 'PreconditionFailed') ||
+    PASSING.has(code)
     ? new Unreachable(message)
     : new ObjectRefusal(message, code);
 }
@@ -85,7 +103,7 @@ export async function callObjects(
 /** Gives nothing for a body that is not XML, such as a proxy's page. */
 export function xmlOf({ body }: Answer): XmlElement | undefined {
   try {
-    return parseXml(body.toString());
+    return parseXml(body.toString().trim());
   } catch {
     return undefined;
   }
@@ -111,8 +129,13 @@ function forS3(account: AccountOf<'s3'>, call: ObjectCall, nowMs: number): Addre
   const { pathStyle = !/\.amazonaws\.com(\.cn)?$/.test(endpoint) || bucket?.includes('.') } = account;
   const { origin, host } = placeOf(endpoint, pathStyle ? undefined : bucket);
   const path = escapePath(pathStyle && bucket ? `/${bucket}/${key}` : `/${key}`);
-  const headers = { host, ...(mustBeNew && { 'if-none-match': '*' }) };
-  const keys = { id: account.accessKeyId, secret: account.secretAccessKey, token: account.sessionToken };
+  const headers = {
+    ...call.headers,
+    host,
+    ...(call.md5 && { 'content-md5': call.md5, 'x-amz-content-sha256': call.sha256 ?? 'UNSIGNED-PAYLOAD' }),
+    ...(mustBeNew && { 'if-none-match': '*' }),
+  };
+  const keys = { id: account.accessKeyId!, secret: account.secretAccessKey!, token: account.sessionToken };
   return { origin, request: signS3({ method, path, query, headers, body }, { keys, region, nowMs }) };
 }
 
@@ -120,9 +143,10 @@ function forOss(account: AccountOf<'oss'>, call: ObjectCall, nowMs: number): Add
   const { method, bucket, key = '', query, body, mustBeNew } = call;
   const { origin, host } = placeOf(account.endpoint, bucket);
   const headers = {
+    ...call.headers,
     host,
     // The signature does not cover the body.
-    ...(body && { 'content-md5': digest('md5', body, 'base64') }),
+    ...(body && { 'content-md5': call.md5 ?? digest('md5', body, 'base64') }),
     ...(mustBeNew && { 'x-oss-forbid-overwrite': 'true' }),
   };
   const keys = { id: account.accessKeyId, secret: account.accessKeySecret, token: account.securityToken };

@@ -1,67 +1,54 @@
 // Works out, as data, how rolled files become archives. Rolls are played one by one in memory and only the net
 // result is planned, so a hundred rolls in a window of ten cost ten renames.
-import { formatDuration, formatSize } from '../../../platform/units.ts';
-import type { ArchivePlan, Move } from '../ledger.ts';
+import type { ArchiveRecord } from '../../../archives/catalogue-entries.ts';
+import { Catalogue } from '../../../archives/catalogue.ts';
 import type { FileName } from '../names/file-pattern.ts';
-import { type Archive, grouped, groupOf, type NamedFile } from './listing.ts';
+import { type Candidate, type Deletions, expiredIn, keepNewest } from './expiry.ts';
+import { groupOf, type NamedFile } from './listing.ts';
 import type { Retention } from './retention.ts';
 
-export interface Newcomer {
+export interface Newcomer extends Candidate {
   readonly id: number;
   readonly name: FileName;
   /** It was written straight to this name, and keeps its index. */
   readonly isNumbered: boolean;
-  /** Under `rollBy: record`, the date of its records. A late file is older than the archives before it. */
-  readonly dateMs: number | undefined;
 }
 
 export interface Situation {
-  /** Every name that is in use. */
-  readonly names: readonly NamedFile[];
-  /** The archives that retention may renumber or delete, oldest first. */
-  readonly archives: readonly Archive[];
+  readonly catalogue: Catalogue;
+  /** Archive names that something else holds. */
+  readonly otherNames: readonly NamedFile[];
   /** Oldest first. */
   readonly newcomers: readonly Newcomer[];
   readonly retention: Retention;
   readonly nowMs: number;
-  readonly pathOf: (name: FileName) => string;
+  readonly liveBytes: number;
+  /** Undefined for an archive of an earlier pattern. */
+  readonly nameOf: (record: ArchiveRecord) => FileName | undefined;
+  /** The highest index that a series has ever had. */
+  readonly highestIndex: (group: string) => number;
   /** How many files being written count towards a route's `maxFiles`. */
   readonly reserved: (route: string) => number;
 }
 
-interface Item {
-  readonly origin: Archive | Newcomer;
+export interface PlannedArchives {
+  readonly deletions: { readonly record: ArchiveRecord; readonly reason: string }[];
+  /** In this order, each name is free by the time it is needed. */
+  readonly renames: { readonly record: ArchiveRecord; readonly name: FileName }[];
+  /** With no name, retention would take it at once. */
+  readonly placements: { readonly newcomer: Newcomer; readonly name: FileName | undefined }[];
+}
+
+interface Numbered {
+  readonly name: FileName;
   readonly group: string;
   index: number;
-  /** Why it is to be deleted. */
-  doom?: string;
 }
 
-function itemOf(origin: Archive | Newcomer): Item {
-  return { origin, group: groupOf(origin.name), index: origin.name.index };
-}
-
-function dateOf({ origin }: Item): number {
-  return ('id' in origin ? origin : origin.record)?.dateMs ?? -Infinity;
-}
-
-/** Takes from the front of `kept` what is too old or too much. The newest archive is never deleted for its size. */
-function expire(kept: Item[], archives: readonly Archive[], { retention, nowMs }: Situation): Item[] {
-  let totalBytes = archives.reduce((sum, { size }) => sum + size, 0);
-  for (const [at, { size, lastWriteMs }] of archives.entries()) {
-    const item = kept[at]!;
-    if (nowMs - lastWriteMs > retention.maxAgeMs) {
-      item.doom = `it is older than maxAge, ${formatDuration(retention.maxAgeMs)}`;
-    } else if (totalBytes > retention.maxTotalBytes && at < archives.length - 1) {
-      item.doom = `the archives exceed maxTotalSize, ${formatSize(retention.maxTotalBytes)}`;
-    }
-    if (item.doom) totalBytes -= size;
-  }
-  return kept.filter((item) => !item.doom);
-}
+const isNewcomer = (candidate: Candidate): candidate is Newcomer => 'id' in candidate;
 
 /** Log4j's window. Where gaps or a lowered limit would give an index of 0 or above the limit, the series is closed up. */
-function renumber(series: Item[], newcomer: Item, { numbering, maxFiles }: Retention): void {
+function renumber(series: Numbered[], newcomer: Numbered, { numbering, maxFiles }: Retention): void {
   series.sort((a, b) => a.index - b.index);
   const [lowest, highest] = [series[0]?.index ?? 0, series.at(-1)?.index ?? 0];
   if (highest >= maxFiles) {
@@ -72,76 +59,96 @@ function renumber(series: Item[], newcomer: Item, { numbering, maxFiles }: Reten
   newcomer.index = numbering === 'min' ? 1 : (series.at(-1)?.index ?? 0) + 1;
 }
 
+/** Gives indexes to newcomers, and to the archives that a window moves for them. */
+class Numberer {
+  readonly numbered = new Map<Candidate, Numbered | undefined>();
+  readonly #situation: Situation;
+  readonly #highest = new Map<string, number>();
+  /** A series in which something else holds a name cannot be shifted safely, so it just counts up. */
+  readonly #blocked = new Set<string>();
+
+  constructor(situation: Situation) {
+    this.#situation = situation;
+    for (const { name, isFile } of situation.otherNames) {
+      this.#highest.set(groupOf(name), Math.max(this.#highest.get(groupOf(name)) ?? 0, name.index));
+      if (!isFile) this.#blocked.add(groupOf(name));
+    }
+  }
+
+  number(newcomer: Newcomer, kept: readonly Candidate[]): void {
+    const { retention, highestIndex } = this.#situation;
+    const item = this.#of(newcomer)!;
+    const { group } = item;
+    if (newcomer.isNumbered) return;
+    if (retention.numbering === 'nomax' || this.#blocked.has(group)) {
+      item.index = Math.max(this.#highest.get(group) ?? 0, highestIndex(group)) + 1;
+      this.#highest.set(group, item.index);
+    } else {
+      const series = kept
+        .flatMap((other) => this.#of(other) ?? [])
+        .filter((other) => other.group === group && other !== item);
+      renumber(series, item, retention);
+    }
+  }
+
+  #of(candidate: Candidate): Numbered | undefined {
+    return this.numbered.getOrInsertComputed(candidate, () => {
+      const name = isNewcomer(candidate)
+        ? candidate.name
+        : this.#situation.nameOf(candidate as ArchiveRecord);
+      return name && { name, group: groupOf(name), index: name.index };
+    });
+  }
+}
+
 function playRoute(
   route: string,
-  archives: Archive[],
-  newcomers: Newcomer[],
+  newcomers: readonly Newcomer[],
   situation: Situation,
   numberer: Numberer,
-): Item[] {
-  const { maxFiles } = situation.retention;
-  const items = archives.map(itemOf);
-  const kept = expire(items, archives, situation);
-  const trim = (): void => {
-    const excess = Math.max(kept.length + situation.reserved(route) - maxFiles, 0);
-    for (const item of kept.splice(0, excess)) item.doom = `only the newest ${maxFiles} files are kept`;
-  };
+  deletions: Deletions,
+): void {
+  const { catalogue, retention, reserved } = situation;
+  const { archives = [], counted = 0 } = catalogue.routes.get(route) ?? {};
+  const room = Math.max(retention.maxFiles - reserved(route), 0);
+  const movesOthers =
+    counted + newcomers.length >= room || (retention.numbering !== 'nomax' && newcomers.length > 0);
+  let kept: Candidate[] = movesOthers ? archives.filter((record) => !deletions.has(record)) : [];
   for (const newcomer of newcomers) {
-    const item = itemOf(newcomer);
-    items.push(item);
-    kept.splice(kept.findLastIndex((other) => dateOf(other) <= (newcomer.dateMs ?? Infinity)) + 1, 0, item);
-    trim();
-    if (!newcomer.isNumbered && !item.doom) numberer(item, kept);
+    // A late file is older than the archives before it.
+    const before = kept.findLastIndex(
+      ({ periodMs = -Infinity }) => periodMs <= (newcomer.periodMs ?? Infinity),
+    );
+    kept = keepNewest(kept.toSpliced(before + 1, 0, newcomer), room, retention, deletions);
+    if (!deletions.has(newcomer)) numberer.number(newcomer, kept);
   }
-  trim();
-  return items;
+  keepNewest(kept, room, retention, deletions);
 }
 
-type Numberer = (newcomer: Item, kept: readonly Item[]) => void;
+export function planArchives(situation: Situation): PlannedArchives {
+  const { catalogue, retention, newcomers, nowMs, liveBytes } = situation;
+  const deletions = expiredIn(catalogue, retention, nowMs, liveBytes);
+  const numberer = new Numberer(situation);
+  const arriving = Map.groupBy(newcomers, ({ route }) => route);
+  for (const route of new Set([...catalogue.routes.keys(), ...arriving.keys()]))
+    playRoute(route, arriving.get(route) ?? [], situation, numberer, deletions);
 
-function numbererFor({ names, retention }: Situation): Numberer {
-  const highest = new Map<string, number>();
-  for (const { name } of names)
-    highest.set(groupOf(name), Math.max(highest.get(groupOf(name)) ?? 0, name.index));
-  // A series in which something else holds a name cannot be shifted safely, so it just counts up.
-  const blocked = new Set(names.filter((file) => !file.isFile).map((file) => groupOf(file.name)));
-  return (newcomer, kept) => {
-    const { group } = newcomer;
-    if (retention.numbering === 'nomax' || blocked.has(group)) {
-      newcomer.index = (highest.get(group) ?? 0) + 1;
-      highest.set(group, newcomer.index);
-    } else {
-      renumber(
-        kept.filter((item) => item.group === group && item !== newcomer),
-        newcomer,
-        retention,
-      );
-    }
+  const nameOf = (candidate: Candidate): FileName | undefined => {
+    const item = deletions.has(candidate) ? undefined : numberer.numbered.get(candidate);
+    return item && { ...item.name, index: item.index };
   };
-}
-
-export function planArchives(situation: Situation): ArchivePlan {
-  const archives = grouped(situation.archives, ({ name }) => name.route);
-  const newcomers = grouped(situation.newcomers, ({ name }) => name.route);
-  const numberer = numbererFor(situation);
-  const items = [...new Set([...archives.keys(), ...newcomers.keys()])].flatMap((route) =>
-    playRoute(route, archives.get(route) ?? [], newcomers.get(route) ?? [], situation, numberer),
-  );
-
-  const deletions: Move[] = [];
-  const down: Move[] = [];
-  const up: Move[] = [];
-  const placements: { id: number; to?: string }[] = [];
-  for (const { origin, index, doom } of items.toSorted((a, b) => a.origin.name.index - b.origin.name.index)) {
-    const to = situation.pathOf({ ...origin.name, index });
-    if ('id' in origin) placements.push(doom ? { id: origin.id } : { id: origin.id, to });
-    else if (doom) deletions.push({ from: origin.path, stamp: origin.stamp, reason: doom });
-    else if (index !== origin.name.index)
-      (index < origin.name.index ? down : up).push({ from: origin.path, to, stamp: origin.stamp });
-  }
-  // Renumbering keeps the order within a series, so in this order each name is free by the time it is needed.
+  const moved = [...numberer.numbered]
+    .flatMap(([record, item]) =>
+      item && nameOf(record) && !isNewcomer(record) ? { record: record as ArchiveRecord, ...item } : [],
+    )
+    .sort((a, b) => a.name.index - b.name.index);
+  const down = moved.filter(({ name, index }) => index < name.index);
+  const up = moved.filter(({ name, index }) => index > name.index);
   return {
-    moves: [...deletions, ...down, ...up.toReversed()],
-    placements: placements.sort((a, b) => a.id - b.id),
+    deletions: [...deletions].flatMap(([record, reason]) =>
+      isNewcomer(record) ? [] : { record: record as ArchiveRecord, reason },
+    ),
+    renames: [...down, ...up.toReversed()].map(({ record }) => ({ record, name: nameOf(record)! })),
+    placements: newcomers.map((newcomer) => ({ newcomer, name: nameOf(newcomer) })),
   };
 }

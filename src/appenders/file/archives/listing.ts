@@ -1,7 +1,6 @@
-// The folder is the truth about which archives exist. The ledger only adds their order and checksums.
+// The archives' names and facts as the folder has them.
 import { lstatSync } from 'node:fs';
 import { unlessMissing } from '../../../storage/disk.ts';
-import type { ArchiveRecord, Ledger } from '../ledger.ts';
 import type { FileName } from '../names/file-pattern.ts';
 import type { Naming } from '../names/naming.ts';
 
@@ -17,11 +16,6 @@ export interface Facts {
   readonly lastWriteMs: number;
   /** Tells this file from another that has since taken its name. */
   readonly stamp: string;
-}
-
-export interface Archive extends NamedFile, Facts {
-  /** Absent if we did not make it. */
-  readonly record: ArchiveRecord | undefined;
 }
 
 /** The series within which indexes count: one route and one date text. */
@@ -41,35 +35,4 @@ export function factsOf(path: string): Facts | undefined {
   if (!stats) return undefined;
   const stamp = `${stats.ino}:${stats.size}:${stats.mtimeNs}`;
   return { size: Number(stats.size), lastWriteMs: Number(stats.mtimeMs), stamp };
-}
-
-export function grouped<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    (groups.get(key) ?? groups.set(key, []).get(key)!).push(item);
-  }
-  return groups;
-}
-
-/** The finished archives among `files`, oldest first. `newestIsFirst` is for `fileIndex: min`. */
-export function oldestFirst(files: readonly NamedFile[], ledger: Ledger, newestIsFirst: boolean): Archive[] {
-  const unfinished = new Set([...ledger.files.values()].map((file) => file.path));
-  const archives = files.flatMap((file) => {
-    const facts = file.isFile && !unfinished.has(file.path) ? factsOf(file.path) : undefined;
-    return facts ? { ...file, ...facts, record: ledger.archives.get(file.path) } : [];
-  });
-  const recorded = archives
-    .filter(({ record }) => record)
-    .sort(({ record: a }, { record: b }) => (a!.dateMs ?? 0) - (b!.dateMs ?? 0) || a!.id - b!.id);
-
-  // The others were there before ours. Times place their series, but copying disturbs times, so indexes rule within one.
-  const others = archives
-    .filter(({ record }) => !record)
-    .sort((a, b) => a.lastWriteMs - b.lastWriteMs || (a.path < b.path ? -1 : 1));
-  const series = grouped(others, (archive) => groupOf(archive.name));
-  for (const members of series.values()) {
-    members.sort((a, b) => (newestIsFirst ? a.name.index - b.name.index : b.name.index - a.name.index));
-  }
-  return [...others.map((archive) => series.get(groupOf(archive.name))!.pop()!), ...recorded];
 }

@@ -1,8 +1,12 @@
 import { fstatSync, futimesSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { ArchiveRecord } from '../../../archives/catalogue-entries.ts';
+import { digestOfPath, sha256Of } from '../../../archives/checksums.ts';
+import { openLocal } from '../../../archives/log-files.ts';
 import { compressFile } from '../../../compression/compress.ts';
 import { compressionOf } from '../../../compression/suffix.ts';
+import { codeOf } from '../../../platform/errors.ts';
 import {
   type Disk,
   holdingFile,
@@ -15,21 +19,26 @@ import {
   unlessMissing,
   writeFully,
 } from '../../../storage/disk.ts';
-import { codeOf } from '../../../platform/errors.ts';
-import type { Checksum, OutputFile } from '../ledger.ts';
-import { temporaryPathFor } from '../names/naming.ts';
 import { openOrCreate, type Permissions, restrictedTo } from '../../../storage/permissions.ts';
-import { checksumOfArchive } from './checksum.ts';
+import type { OutputFile } from '../ledger.ts';
+import { temporaryPathFor } from '../names/naming.ts';
 
 export interface Placing {
   readonly disk: Disk;
   readonly permissions: Permissions;
   readonly level: number | undefined;
-
   readonly abort: AbortSignal;
   /** Archives may be made side by side, but get their names in order: this settles when the one before has its own. */
   readonly turn: Promise<unknown>;
 }
+
+export type Placed =
+  | (Pick<ArchiveRecord, 'bytes' | 'modifiedMs' | 'sha256'> & {
+      readonly crc32: number;
+      readonly textBytes: number;
+    })
+  | 'taken'
+  | 'missing';
 
 const COPY_BYTES = 1024 * 1024;
 
@@ -37,30 +46,37 @@ const COPY_BYTES = 1024 * 1024;
  * Makes the archive `to` from a rolled file, or finds that an interrupted attempt already did. It may leave
  * the rolled file, for the caller to delete once the archive's folder is synced. Nothing is ever overwritten.
  */
-export async function place(
-  file: OutputFile,
-  to: string,
-  placing: Placing,
-): Promise<Checksum | 'taken' | 'missing'> {
+export async function place(file: OutputFile, to: string, placing: Placing): Promise<Placed> {
   const { disk } = placing;
   const from = file.roll!.stagedPath;
   const size = statOf(from)?.size;
   if (size === undefined && !isTaken(to)) return 'missing';
-  const { checksum, length } = file;
-  const isKnown = checksum !== undefined && (size ?? length) === length;
-  const wanted = isKnown
-    ? { checksum, length }
-    : await checksumOfArchive(size === undefined ? to : from, size === undefined ? compressionOf(to) : '');
-  if (size === undefined || from === to) return wanted;
-  if (isTaken(to)) {
-    const found = await checksumOfArchive(to, compressionOf(to)).catch(() => undefined);
-    return found?.checksum === wanted.checksum && found.length === wanted.length ? wanted : 'taken';
+  const { crc, length } = file;
+  const { crc32, textBytes } =
+    crc !== undefined && (size ?? length) === length
+      ? { crc32: crc, textBytes: length }
+      : await digestOfPath(size === undefined ? to : from, size === undefined ? compressionOf(to) : '');
+  if (size !== undefined && from !== to) {
+    if (isTaken(to)) {
+      const found = await digestOfPath(to, compressionOf(to)).catch(() => undefined);
+      if (found?.crc32 !== crc32 || found.textBytes !== textBytes) return 'taken';
+    } else {
+      makeFolder(disk, dirname(to));
+      if (!compressionOf(to)) await placing.turn;
+      const isPlaced =
+        (!compressionOf(to) && renameWithinDevice(disk, from, to)) || (await build(from, to, placing));
+      if (!isPlaced) return 'taken';
+    }
   }
-  makeFolder(disk, dirname(to));
-  if (!compressionOf(to)) await placing.turn;
-  const isPlaced =
-    (!compressionOf(to) && renameWithinDevice(disk, from, to)) || (await build(from, to, placing));
-  return isPlaced ? wanted : 'taken';
+  const archive = await openLocal(to, () => true);
+  if (!archive) return 'missing';
+  try {
+    const modifiedMs = Math.floor((await archive.handle!.stat()).mtimeMs);
+    const sha256 = compressionOf(to) ? await sha256Of(archive.read) : undefined;
+    return { crc32, textBytes, bytes: archive.size, modifiedMs, sha256 };
+  } finally {
+    await archive.close();
+  }
 }
 
 function renameWithinDevice(disk: Disk, from: string, to: string): boolean {

@@ -1,123 +1,175 @@
+import type { ArchiveRecord } from '../../../archives/catalogue-entries.ts';
+import { pathOfName } from '../../../archives/catalogue-files.ts';
+import { CatalogueWriter } from '../../../archives/catalogue-writer.ts';
+import { Catalogue } from '../../../archives/catalogue.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { isTaken } from '../../../storage/disk.ts';
-import type { ArchivePlan, Ledger, OutputFile } from '../ledger.ts';
+import { type ArchivePlan, Ledger, type Move, type OutputFile } from '../ledger.ts';
 import type { Settings } from '../settings.ts';
-import { type Newcomer, planArchives } from './archive-plan.ts';
-import { type Archive, groupOf, type NamedFile, namesOnDisk, oldestFirst } from './listing.ts';
+import { type Newcomer, planArchives, type Situation } from './archive-plan.ts';
+import { expiryOf } from './expiry.ts';
+import { factsOf, type NamedFile } from './listing.ts';
+import { observeFiles, reconcile } from './reconcile.ts';
 import { deletesAnything } from './retention.ts';
 
 /** One plan's files all keep their plain copies until it ends, so it takes on only so much. */
 const PLAN_BYTES = 256 * 1024 * 1024;
-/** Archives that others put there can age too, so the folder is looked at now and then. */
-const AGE_CHECK_MS = 3_600_000;
+/** Others can add archives and change their times, so every file is looked at now and then. */
+const OBSERVE_MS = 3_600_000;
+/** A folder of this many archives is listed for every plan, and a larger one once in as many milliseconds. */
+const FEW_ARCHIVES = 200;
 
-/** Gathers what the next archive plan needs to know, looking at no more of the folder than it must. */
+/** What `planArchives` needs to know, but for the newcomers and the time. */
+export function situationOf(
+  settings: Settings,
+  ledger: Ledger,
+  catalogue: Catalogue,
+  otherNames: readonly NamedFile[],
+): Omit<Situation, 'newcomers' | 'nowMs'> {
+  const { naming, retention, outputFolder } = settings;
+  return {
+    catalogue,
+    otherNames,
+    retention,
+    liveBytes:
+      retention.maxAppenderBytes < Infinity
+        ? ledger.writing.values().reduce((sum, { length }) => sum + length, 0)
+        : 0,
+    nameOf: ({ name }) => naming.archiveName(pathOfName(outputFolder, name)),
+    highestIndex: (group) => Math.max(catalogue.series.of(group), ledger.series.of(group)),
+    reserved: (route) => (!naming.active && ledger.writing.has(route) ? 1 : 0),
+  };
+}
+
+/** Makes the next archive plan from the catalogue, which it keeps in line with the folder. */
 export class Planner {
-  /** When an archive may next be too old. */
-  nextExpiryMs = Infinity;
   readonly #settings: Settings;
   readonly #ledger: Ledger;
+  readonly #writer: CatalogueWriter;
   readonly #clock: Clock;
-  /** The routes of the last plan's new archives, which can be held against size and age only once they are made. */
-  #unweighed = new Set<string>();
-  /** With no retention, the newest name in each series of the last plan is all that there is to know. */
-  #newest = new Map<string, NamedFile>();
-  #hasSeenAll = false;
+  #otherNames: NamedFile[] = [];
+  #listedAt = -Infinity;
+  #observedMs = -Infinity;
 
-  constructor(settings: Settings, ledger: Ledger, clock: Clock) {
+  constructor(settings: Settings, ledger: Ledger, writer: CatalogueWriter, clock: Clock) {
     this.#settings = settings;
     this.#ledger = ledger;
+    this.#writer = writer;
     this.#clock = clock;
   }
 
-  get hasMore(): boolean {
-    return this.#unweighed.size > 0 || this.#sealed().length > 0;
+  /** When an archive may next be too old. */
+  get nextExpiryMs(): number {
+    const { retention } = this.#settings;
+    if (Math.min(retention.maxAgeMs, retention.keepLocalMs) === Infinity) return Infinity;
+    let soonest = this.#observedMs + OBSERVE_MS;
+    for (const { archives } of this.#writer.catalogue.routes.values())
+      for (const record of archives) soonest = Math.min(soonest, expiryOf(record, retention));
+    return soonest;
   }
 
-  /** The last plan was not carried out, or somebody else has made a file with an archive's name. */
-  forgetIndexes(): void {
-    this.#newest.clear();
+  /** The folder is not as the catalogue says. */
+  distrust(): void {
+    this.#listedAt = -Infinity;
   }
 
-  /** A date in the future counts as today's, or a few stray records could outlive every real archive. */
-  dateOf({ roll, lastWriteMs }: OutputFile): number | undefined {
-    return this.#settings.triggers.byRecord ? Math.min(roll!.dateMs, lastWriteMs) : undefined;
+  reconcileIfDue(): void {
+    const writer = this.#writer;
+    const { size } = writer.catalogue.records;
+    const isObserving = Math.abs(this.#clock.now() - this.#observedMs) >= OBSERVE_MS;
+    if (
+      size >= FEW_ARCHIVES &&
+      this.#clock.elapsed() - this.#listedAt < size &&
+      !writer.isGone &&
+      !isObserving
+    )
+      return;
+    this.#otherNames = reconcile(this.#settings, this.#ledger, writer.catalogue, (entry) =>
+      writer.add(entry),
+    ).otherNames;
+    this.#listedAt = this.#clock.elapsed();
+    if (isObserving) this.#observedMs = this.#clock.now();
+    if ((isObserving || size < FEW_ARCHIVES) && deletesAnything(this.#settings.retention))
+      observeFiles(this.#settings, writer.catalogue);
   }
 
-  next(): ArchivePlan {
-    const { naming, retention } = this.#settings;
+  /** `freeBytes` is what the disk has for the new archives. Undefined if there is nothing to do. */
+  next(freeBytes: () => number): ArchivePlan | undefined {
+    const { naming, outputFolder } = this.#settings;
+    const sealed = [...this.#ledger.files.values()].filter((file) => file.sealed);
     // Recovery can leave a rolled file empty, and an empty file must never push an archive out.
-    const empty = this.#sealed().filter(({ length }) => length === 0);
+    const empty = sealed.filter(({ length }) => length === 0);
     if (empty.length > 0) return { moves: [], placements: empty.map(({ id }) => ({ id })) };
 
-    const newcomers = this.#newcomers();
-    const deletes = deletesAnything(retention) || retention.numbering === 'min';
-    const names = deletes ? [...namesOnDisk(naming)] : this.#newestNames(newcomers);
-    const plan = planArchives({
-      names,
-      archives: deletes ? this.#archives(names, newcomers) : [],
-      newcomers,
-      retention,
+    const { deletions, renames, placements } = planArchives({
+      ...situationOf(this.#settings, this.#ledger, this.#writer.catalogue, this.#otherNames),
+      newcomers: this.#newcomers(sealed, sealed.length > 1 ? Math.min(PLAN_BYTES, freeBytes()) : PLAN_BYTES),
       nowMs: this.#clock.now(),
-      reserved: (route) => (!naming.active && this.#ledger.writing.has(route) ? 1 : 0),
-      pathOf: (name) => naming.archivePath(name),
     });
-    if (newcomers.length > 0) this.#newest.clear();
-    for (const { to = '' } of plan.placements) {
-      const name = naming.archiveName(to);
-      if (name) this.#newest.set(groupOf(name), { path: to, name, isFile: true });
-    }
-    return plan;
+    const moveOf = ({ name, sequence }: ArchiveRecord): Move => {
+      const from = pathOfName(outputFolder, name);
+      return { from, sequence, stamp: factsOf(from)?.stamp ?? '' };
+    };
+    const moves = [
+      ...deletions.map(({ record, reason }) => ({ ...moveOf(record), reason })),
+      ...renames.map(({ record, name }) => ({ ...moveOf(record), to: naming.archivePath(name) })),
+    ];
+    if (moves.length + placements.length === 0) return undefined;
+    return {
+      moves,
+      placements: placements.map(({ newcomer: { id, isStray }, name }) => ({
+        id,
+        isStray,
+        to: name && naming.archivePath(name),
+      })),
+    };
   }
 
-  #sealed(): OutputFile[] {
-    return [...this.#ledger.files.values()].filter((file) => file.sealed);
-  }
-
-  #newcomers(): Newcomer[] {
+  #newcomers(sealed: readonly OutputFile[], mostBytes: number): Newcomer[] {
     const { naming } = this.#settings;
     const newcomers: Newcomer[] = [];
+    const ended = new Map<string, number>();
     let bytes = 0;
-    for (const file of this.#sealed()) {
-      if (bytes >= PLAN_BYTES) break;
-      bytes += file.length;
-      const own = naming.active ? undefined : naming.archive.nameOf(file.roll!.stagedPath);
+    for (const file of sealed) {
+      if ((bytes += file.length) > mostBytes && newcomers.length > 0) break;
+      const own = naming.active ? undefined : naming.directName(file.roll!.stagedPath);
       const isNumbered =
         own !== undefined && (naming.compression === '' || !isTaken(naming.archivePath(own)));
       const dated = own ?? naming.archive.nameAt(file.roll!.dateMs, file.route);
       // Going through the path gives a file from an earlier configuration the route that it has in this one.
       const name = naming.archiveName(naming.archivePath(dated)) ?? dated;
-      newcomers.push({ id: file.id, name, isNumbered, dateMs: this.dateOf(file) });
+      const periodMs = periodOf(file, this.#settings);
+      const isStray = periodMs !== undefined && this.#isStray(file, name.route, periodMs, ended);
+      newcomers.push({
+        id: file.id,
+        name,
+        route: name.route,
+        isNumbered,
+        periodMs,
+        isStray: isStray || undefined,
+      });
     }
     return newcomers;
   }
 
-  #newestNames(newcomers: readonly Newcomer[]): NamedFile[] {
-    const isKnown = newcomers.every(({ isNumbered, name }) => isNumbered || this.#newest.has(groupOf(name)));
-    return [...(isKnown ? this.#newest.values() : namesOnDisk(this.#settings.naming))];
+  /**
+   * Whether a file holds only records that came outside their period. One that filled up always counts. `ended` has,
+   * for each route, the latest period whose last file has been seen.
+   */
+  #isStray(file: OutputFile, route: string, periodMs: number, ended: Map<string, number>): boolean {
+    const { maxBytes } = this.#settings.triggers;
+    if (file.length > maxBytes) return false;
+    const archives = this.#writer.catalogue.routes.get(route)?.archives;
+    const endedMs =
+      ended.get(route) ??
+      archives?.findLast(({ isStray, textBytes = 0 }) => !isStray && textBytes <= maxBytes)?.periodMs;
+    if (file.slot.includes('@') || periodMs <= (endedMs ?? -Infinity)) return true;
+    ended.set(route, periodMs);
+    return false;
   }
+}
 
-  /** The archives of the routes that have changed; of all routes at first, and when one may have grown too old. */
-  #archives(names: readonly NamedFile[], newcomers: readonly Newcomer[]): Archive[] {
-    const { retention, naming } = this.#settings;
-    const nowMs = this.#clock.now();
-    const changed = new Set(newcomers.map(({ name }) => name.route));
-    const takesAll = !this.#hasSeenAll || nowMs >= this.nextExpiryMs || !naming.active;
-    const wanted = names.filter(
-      ({ name }) => takesAll || changed.has(name.route) || this.#unweighed.has(name.route),
-    );
-    const archives = oldestFirst(wanted, this.#ledger, retention.numbering === 'min');
-    this.#hasSeenAll = true;
-    this.#unweighed = Math.min(retention.maxTotalBytes, retention.maxAgeMs) < Infinity ? changed : new Set();
-    if (retention.maxAgeMs < Infinity) {
-      const expiries = archives
-        .map(({ lastWriteMs }) => lastWriteMs + retention.maxAgeMs + 1)
-        .filter((ms) => ms > nowMs);
-      this.nextExpiryMs = expiries.reduce(
-        (a, b) => Math.min(a, b),
-        takesAll ? nowMs + AGE_CHECK_MS : this.nextExpiryMs,
-      );
-    }
-    return archives;
-  }
+/** Under `rollBy: record`, the date of a rolled file. One in the future counts as today's, or it could outlive all others. */
+export function periodOf({ roll, lastWriteMs }: OutputFile, { triggers }: Settings): number | undefined {
+  return triggers.byRecord ? Math.min(roll!.dateMs, lastWriteMs) : undefined;
 }

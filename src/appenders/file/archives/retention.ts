@@ -1,11 +1,15 @@
 import type { FileAppenderOptions } from '../options.ts';
 
-/** Limits that are off are `Infinity`. Each applies to one route. */
+/** Limits that are off are `Infinity`. Each applies to one route, but for `maxAppenderBytes`. */
 export interface Retention {
   readonly numbering: 'max' | 'min' | 'nomax';
   readonly maxFiles: number;
   readonly maxAgeMs: number;
   readonly maxTotalBytes: number;
+  readonly maxAppenderBytes: number;
+  /** Whether an archive must be uploaded before any limit deletes it. */
+  readonly awaitsUpload: boolean;
+  readonly keepLocalMs: number;
 }
 
 export function retentionOf(options: FileAppenderOptions, hasIndex: boolean): Retention {
@@ -19,11 +23,20 @@ export function retentionOf(options: FileAppenderOptions, hasIndex: boolean): Re
     maxFiles: (counts ? maxFiles : undefined) ?? Infinity,
     maxAgeMs: maxAge ?? Infinity,
     maxTotalBytes: maxTotalSize ?? Infinity,
+    maxAppenderBytes: options.maxAppenderSize ?? Infinity,
+    awaitsUpload: options.upload !== undefined,
+    keepLocalMs: options.upload?.keepLocal ?? Infinity,
   };
 }
 
-export function deletesAnything({ maxFiles, maxAgeMs, maxTotalBytes }: Retention): boolean {
-  return Math.min(maxFiles, maxAgeMs, maxTotalBytes) < Infinity;
+export function deletesAnything({
+  maxFiles,
+  maxAgeMs,
+  maxTotalBytes,
+  maxAppenderBytes,
+  keepLocalMs,
+}: Retention): boolean {
+  return Math.min(maxFiles, maxAgeMs, maxTotalBytes, maxAppenderBytes, keepLocalMs) < Infinity;
 }
 
 /** Options that Log4j accepts and passes over. They are accepted here too, but never in silence. */

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
-import { type Compression, compressionOf } from '../../../compression/suffix.ts';
 import { crc32 } from 'node:zlib';
+import { type Compression, compressionOf } from '../../../compression/suffix.ts';
 import { timeZoneNamed } from '../../../platform/time-zone.ts';
+import { isTaken } from '../../../storage/disk.ts';
 import { isInOutputFolder } from '../../../storage/output-folder.ts';
-import { type FileName, FilePattern, OTHER, parseParts, withCounter } from './file-pattern.ts';
+import { type FileName, FilePattern, OTHER, parseParts, type Part, withCounter } from './file-pattern.ts';
 import { RouteValues } from './route-values.ts';
 
 export interface NamingOptions {
@@ -38,6 +39,9 @@ export class Naming {
   readonly active: FilePattern | undefined;
   readonly archive: FilePattern;
   readonly compression: Compression;
+  /** The routes that have files. Only these are recognised in the plain spelling, which other programs' files can have. */
+  readonly routesInUse = new Set<string>();
+  readonly #plain: { readonly active: FilePattern | undefined; readonly archive: FilePattern } | undefined;
   /** The compression suffix as the pattern spells it. */
   readonly #suffix: string;
   readonly #values: RouteValues;
@@ -57,6 +61,10 @@ export class Naming {
     this.#values = new RouteValues(active ? [archive, active] : [archive]);
     this.archive = new FilePattern(archive, baseDir, this.#values.matcher);
     this.active = active && new FilePattern(active, baseDir, this.#values.matcher);
+    const plainly = (parts: readonly Part[]): FilePattern =>
+      new FilePattern(parts, baseDir, this.#values.plainMatcher);
+    if (this.routeBy.length > 0)
+      this.#plain = { active: active && plainly(active), archive: plainly(archive) };
   }
 
   /** The names whose values choose a route. With none, there is one route: the empty text. */
@@ -90,11 +98,47 @@ export class Naming {
   #spell(values: readonly string[]): string {
     const spelled = (disguised: boolean): string =>
       values.map((value) => this.#values.escape(value, disguised)).join('/');
-    const route = spelled(this.archiveName(this.activePath(spelled(false)) ?? '') !== undefined);
+    const strict = spelled(this.archiveName(this.activePath(spelled(false)) ?? '') !== undefined);
+    const plain = values.map((value) => this.#values.escapePlainly(value)).join('/');
+    const route = plain !== strict && this.#maySpellPlainly(plain, strict) ? plain : strict;
+    if (route === plain && route !== strict) this.routesInUse.add(route);
     const paths = `${this.activePath(route) ?? ''}/${this.archivePath(this.archive.nameAt(0, route))}`;
     return paths.split('/').some((name) => Buffer.byteLength(name) > LONGEST_NAME_BYTES)
       ? this.otherRoute
       : route;
+  }
+
+  /** A route keeps the spelling that its files have. A new one is spelled plainly if its names can only be its own. */
+  #maySpellPlainly(plain: string, strict: string): boolean {
+    if (this.routesInUse.has(plain)) return true;
+    const { active, archive } = this.#plain!;
+    const names = [1, 2].map((index) => archive.nameAt(Date.now(), plain, index));
+    const activePath = this.activePath(plain);
+    const readsBack =
+      names.every(
+        (name) =>
+          archive.nameOf(archive.pathOf(name))?.route === plain && !this.archive.nameOf(archive.pathOf(name)),
+      ) &&
+      (!active ||
+        (active.nameOf(activePath!)?.route === plain && !this.#archiveNameIn(archive, activePath!)));
+    const firstPaths = (route: string): string[] => [
+      this.activePath(route) ?? this.archive.pathOf({ ...names[0]!, route }),
+      this.archivePath({ ...names[0]!, route }),
+    ];
+    return readsBack && !this.routesInUse.has(strict) && ![plain, strict].flatMap(firstPaths).some(isTaken);
+  }
+
+  #inUse(name: FileName | undefined): FileName | undefined {
+    return name && this.routesInUse.has(name.route) ? name : undefined;
+  }
+
+  activeName(path: string): FileName | undefined {
+    return this.active?.nameOf(path) ?? this.#inUse(this.#plain?.active?.nameOf(path));
+  }
+
+  /** The name of a file that is written straight to the pattern. */
+  directName(path: string): FileName | undefined {
+    return this.archive.nameOf(path) ?? this.#inUse(this.#plain?.archive.nameOf(path));
   }
 
   activePath(route: string): string | undefined {
@@ -107,14 +151,21 @@ export class Naming {
 
   /** The name of a finished archive, or of a file that is written straight to the pattern and not yet compressed. */
   archiveName(path: string): FileName | undefined {
+    return (
+      this.#archiveNameIn(this.archive, path) ??
+      (this.#plain && this.#inUse(this.#archiveNameIn(this.#plain.archive, path)))
+    );
+  }
+
+  #archiveNameIn(pattern: FilePattern, path: string): FileName | undefined {
     const finished = path.endsWith(this.#suffix)
-      ? this.archive.nameOf(path.slice(0, path.length - this.#suffix.length))
+      ? pattern.nameOf(path.slice(0, path.length - this.#suffix.length))
       : undefined;
-    return finished ?? (this.active ? undefined : this.archive.nameOf(path));
+    return finished ?? (this.active ? undefined : pattern.nameOf(path));
   }
 
   owns(path: string): boolean {
-    if (WORKING_FILE.test(path) || isInOutputFolder(path) || this.active?.nameOf(path)) return true;
+    if (WORKING_FILE.test(path) || isInOutputFolder(path) || this.activeName(path)) return true;
     return this.#rolls && this.archiveName(path) !== undefined;
   }
 }

@@ -21,12 +21,13 @@ function percentEncode(text: string): string {
 }
 
 /**
- * Turns values from records into parts of file names, reversibly, by percent-encoding. A value never holds the
- * punctuation that the patterns use around it, so no two routes can spell the same path.
+ * Turns values from records into parts of file names, reversibly, by percent-encoding. In the strict spelling a
+ * value never holds the punctuation that the patterns use around it, so no two routes can spell the same path.
  */
 export class RouteValues {
-  /** A regex source for any escaped value. */
+  /** Regex sources for any value in the strict spelling, and in the plain one. */
   readonly matcher: string;
+  readonly plainMatcher = `${OTHER}|(?![-._])(?:[${LETTERS}0-9_.-]|%[0-9A-F]{2})+?`;
   readonly #unsafe: RegExp;
   /** The patterns' own words. A value that equalled one could make a route's file pass for an archive of another. */
   readonly #words: ReadonlySet<string>;
@@ -43,6 +44,11 @@ export class RouteValues {
     this.#unsafe = new RegExp(`^[-._]|[^${safe}]`, 'gu');
     const folders = patterns.flatMap((parts) => segmentsOf(parts).slice(0, -1));
     this.#words = new Set(folders);
+  }
+
+  /** Leaves all of `-`, `.` and `_`, so the caller must check that no other route could be meant. */
+  escapePlainly(value: string): string {
+    return this.escape(value).replaceAll(/(?<!^)%(?:2D|2E|5F)/g, decodeURIComponent);
   }
 
   /** `disguised` also encodes the first character, for a value that would otherwise spell an archive's name. */

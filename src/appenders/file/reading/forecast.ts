@@ -1,8 +1,11 @@
 // What the next rolls will do, worked out by the planner that will carry them out.
+import { pathOfName } from '../../../archives/catalogue-files.ts';
 import { type Newcomer, planArchives } from '../archives/archive-plan.ts';
-import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
+import { situationOf } from '../archives/planner.ts';
+import { observeFiles } from '../archives/reconcile.ts';
 import { readLedger } from '../location.ts';
 import type { Settings } from '../settings.ts';
+import { outputStateOf } from './inventory.ts';
 
 export interface Deletion {
   readonly path: string;
@@ -18,12 +21,11 @@ export interface Forecast {
 
 const ROLLS_FORESEEN = 3;
 
-export function forecast(settings: Settings, stateDir: string, nowMs: number): Forecast {
-  const { naming, retention, triggers, options } = settings;
+export function forecast(settings: Settings, stateDir: string | undefined, nowMs: number): Forecast {
+  const { naming, triggers, options } = settings;
   if (options.filePattern === undefined) return { deletesNow: [], rolls: [] };
-  const ledger = readLedger(settings, stateDir);
-  const names = [...namesOnDisk(naming)];
-  const archives = oldestFirst(names, ledger, retention.numbering === 'min');
+  const { ledger, catalogue, otherNames } = outputStateOf(settings, readLedger(settings, stateDir));
+  observeFiles(settings, catalogue);
   const [current] = ledger.writing.values();
   const route =
     naming.routeBy.length === 0
@@ -32,20 +34,18 @@ export function forecast(settings: Settings, stateDir: string, nowMs: number): F
 
   const doomed = new Set<string>();
   const play = (newcomers: Newcomer[], atMs: number): { path: string | undefined; deletes: Deletion[] } => {
-    const { moves, placements } = planArchives({
-      names,
-      archives,
+    const { deletions, placements } = planArchives({
+      ...situationOf(settings, ledger, catalogue, otherNames),
       newcomers,
-      retention,
       nowMs: atMs,
       reserved: () => (naming.active ? 0 : 1),
-      pathOf: (name) => naming.archivePath(name),
     });
-    const deletes = moves.flatMap(({ from, reason }) =>
-      reason && !doomed.has(from) ? { path: from, reason } : [],
-    );
+    const deletes = deletions
+      .map(({ record, reason }) => ({ path: pathOfName(settings.outputFolder, record.name), reason }))
+      .filter(({ path }) => !doomed.has(path));
     for (const { path } of deletes) doomed.add(path);
-    return { path: placements.at(-1)?.to, deletes };
+    const name = placements.at(-1)?.name;
+    return { path: name && naming.archivePath(name), deletes };
   };
 
   const result: Forecast = { deletesNow: play([], nowMs).deletes, rolls: [] };
@@ -56,11 +56,11 @@ export function forecast(settings: Settings, stateDir: string, nowMs: number): F
   for (let id = 0; id < ROLLS_FORESEEN; id++) {
     const dateMs = period?.dateMs ?? nowMs;
     // A file that is written straight to the pattern is named when it begins, and the first has its name already.
-    const own = naming.active || id > 0 || !current ? undefined : naming.archive.nameOf(current.path);
+    const own = naming.active || id > 0 || !current ? undefined : naming.directName(current.path);
     const name =
       own ?? naming.archive.nameAt(naming.active ? dateMs : Math.max(period?.startMs ?? 0, nowMs), route);
-    if (own) names.push({ path: current!.path, name, isFile: true });
-    newcomers.push({ id, name, isNumbered: own !== undefined, dateMs: undefined });
+    if (own) otherNames.push({ path: current!.path, name, isFile: true });
+    newcomers.push({ id, name, route, isNumbered: own !== undefined });
     const bySize = triggers.maxBytes < Infinity;
     const { path = naming.archivePath(name), deletes } = play(
       newcomers,

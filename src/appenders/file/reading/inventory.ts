@@ -1,75 +1,91 @@
 // What an appender has written, in order, as another process can see it while rolls go on.
-import { lstatSync, type Stats, statSync } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import { lstatSync, type Stats } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Compression, compressionOf } from '../../../compression/suffix.ts';
+import type { ArchiveRecord } from '../../../archives/catalogue-entries.ts';
+import { loadCatalogue, nameOfPath, pathOfName } from '../../../archives/catalogue-files.ts';
+import { byAge, Catalogue } from '../../../archives/catalogue.ts';
+import { identityOf, type LogFile } from '../../../archives/log-files.ts';
+import { compressionOf } from '../../../compression/suffix.ts';
 import { isTaken, statOf, unlessMissing } from '../../../storage/disk.ts';
-import { codeOf } from '../../../platform/errors.ts';
-import { namesOnDisk, oldestFirst } from '../archives/listing.ts';
-import type { ArchiveRecord, Ledger } from '../ledger.ts';
-import { readLedger } from '../location.ts';
+import { factsOf } from '../archives/listing.ts';
+import { inheritedCatalogue } from '../archives/open-catalogue.ts';
+import { periodOf } from '../archives/planner.ts';
+import { reconcile, type Reconciled } from '../archives/reconcile.ts';
+import { Ledger } from '../ledger.ts';
+import { adoptRoutes, readLedger } from '../location.ts';
 import type { Settings } from '../settings.ts';
 import { locate } from '../writing/outputs.ts';
 
-/** One file of output, wherever it is in its life. */
-export interface Piece {
-  /** The same through every rename, and through compression. */
-  readonly key: string;
-  readonly route: string;
-  readonly path: string;
-  readonly inode: number;
-  /** A deleted file's inode goes to the next one made, so that alone does not say which file this is. */
-  readonly birthMs: number;
-  readonly mtimeMs: number | undefined;
-  readonly compression: Compression;
-  readonly state: 'writing' | 'rolled' | 'finished';
-  readonly record?: ArchiveRecord | undefined;
-  /** What it held when the appender took it on, if it is not yet archived. */
-  readonly foundLength?: number;
-}
-
 export interface Inventory {
-  readonly pieces: readonly Piece[];
-  /** Archives that were recorded and are not there, though retention did not take them. */
+  /** Oldest first. */
+  readonly files: readonly LogFile[];
+  /** Archives that were recorded and are not there, though no limit took them. */
   readonly missing: readonly string[];
 }
 
-interface CaughtUp {
+/** The ledger and the catalogue as the archiver would have them, if it had caught up with the disk. */
+export interface OutputState extends Reconciled {
   readonly ledger: Ledger;
-  /** Rolled files whose archives are made, and that may not be deleted yet. */
-  readonly leftovers: ReadonlySet<string>;
-  /** Changes with every file that is begun, rolled, moved or archived. */
-  readonly shape: string;
+  readonly catalogue: Catalogue;
+  /** Records from this sequence number on are not stored yet. */
+  readonly firstUnstored: number;
 }
 
-// Without `statx`, Node gives the change time instead, which every write moves. A new file's two times may be equal
-// anywhere, so an old folder is asked.
-const root = statSync('/');
-const birthOf = (stats: Stats): number => (root.birthtimeMs === root.ctimeMs ? 0 : stats.birthtimeMs);
+/** It changes with every file that is begun, rolled, moved or archived. */
+function shapeOf({ nextId, plan, files, catalogue }: Ledger): string {
+  const inodes = plan?.moves.map(({ from }) => statOf(from)?.ino);
+  const placed = plan?.placements.map(({ to }) => to !== undefined && isTaken(to));
+  return JSON.stringify([
+    nextId,
+    plan,
+    inodes,
+    placed,
+    catalogue?.nextSequence,
+    [...files.values()].map(({ id, roll }) => [id, roll]),
+  ]);
+}
 
-/** The journal learns of an archive plan's steps only after they are done, so they are looked up on disk. */
-function catchUp(settings: Settings, stateDir: string): CaughtUp {
-  const leftovers = new Set<string>();
-  const ledger = readLedger(settings, stateDir);
+/** The journal and the catalogue learn of a plan's steps only after they are done, so those are looked up on disk. */
+export function outputStateOf(settings: Settings, ledger: Ledger): OutputState {
+  const { outputFolder, naming } = settings;
+  const catalogue = inheritedCatalogue(ledger, outputFolder) ?? loadCatalogue(outputFolder).catalogue;
+  const firstUnstored = catalogue.nextSequence;
+  adoptRoutes(naming, ledger, catalogue);
   const { moves = [], placements = [] } = ledger.plan ?? {};
-  const inodeOf = (stamp: string): string | undefined => stamp.split(':')[0];
-  const isDone = moves.map(({ from, stamp }) => String(statOf(from)?.ino) !== inodeOf(stamp));
-  ledger.apply({ moved: moves.filter((_, index) => isDone[index]) });
-  for (const { id, to } of moves.length > 0 ? [] : placements) {
-    if (to === undefined || !isTaken(to)) continue;
-    const { stagedPath } = ledger.files.get(id)!.roll!;
-    if (stagedPath !== to) leftovers.add(stagedPath);
-    ledger.files.delete(id);
-    // Its checksum is not recorded yet, which a length of -1 stands for.
-    ledger.archives.set(to, { id, checksum: 0, length: -1 });
+  const done = moves.filter(({ from, stamp }) => String(statOf(from)?.ino) !== stamp.split(':')[0]);
+  for (const { sequence = 0, to } of done) {
+    if (to === undefined) catalogue.apply({ type: 'deleted', sequence, reason: '' });
+    else catalogue.apply({ type: 'renamed', names: [[sequence, nameOfPath(outputFolder, to)]] });
   }
-  const files = [...ledger.files.values()].map(({ id, roll }) => [id, roll]);
-  return { ledger, leftovers, shape: JSON.stringify([ledger.nextId, moves, isDone, placements, files]) };
+  if (moves.length > 0) {
+    ledger.apply({ moved: done });
+    ledger.plan = undefined;
+  }
+  const reconciled = reconcile(settings, ledger, catalogue, (entry) => catalogue.apply(entry));
+  for (const { id, to } of moves.length > 0 ? [] : placements) {
+    const facts = to === undefined ? undefined : factsOf(to);
+    if (!facts) continue;
+    const [file, name] = [ledger.files.get(id)!, nameOfPath(outputFolder, to!)];
+    ledger.files.delete(id);
+    if (catalogue.named(name)) continue;
+    const known = { fileId: id, route: file.route, periodMs: periodOf(file, settings) };
+    catalogue.apply({
+      type: 'archived',
+      archive: {
+        sequence: catalogue.nextSequence,
+        name,
+        bytes: facts.size,
+        modifiedMs: facts.lastWriteMs,
+        ...known,
+      },
+    });
+  }
+  return { ...reconciled, ledger, catalogue, firstUnstored };
 }
 
 /** The ledger's paths have their links resolved. A link there now was put in a file's place, and could lead anywhere. */
 function plainFileAt(path: string): Stats | undefined {
-  const stats = unlessMissing(() => lstatSync(path));
+  const stats = unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
   return stats?.isFile() ? stats : undefined;
 }
 
@@ -77,7 +93,7 @@ function plainFileAt(path: string): Stats | undefined {
  * The journal runs ahead of the disk, and the writer catches up while we look. So a slot ends at the file that the
  * writer is first seen to be at: what came after it would leave a gap, or be another file under the same path.
  */
-function* unarchived({ files }: Ledger): Generator<Piece> {
+function* unarchived({ files }: Ledger): Generator<LogFile> {
   const endedSlots = new Set<string>();
   for (const file of files.values()) {
     const { id, slot, route, roll, sealed, foundLength } = file;
@@ -86,88 +102,90 @@ function* unarchived({ files }: Ledger): Generator<Piece> {
     const stats = plainFileAt(path);
     if (!sealed && (!stats || path !== roll?.stagedPath)) endedSlots.add(slot);
     if (!stats || (!sealed && path !== locate(file))) continue;
-    const state = sealed ? 'finished' : roll ? 'rolled' : 'writing';
-    yield {
-      key: String(id),
-      route,
-      path,
-      inode: stats.ino,
-      birthMs: birthOf(stats),
-      mtimeMs: undefined,
-      compression: '',
-      state,
-      foundLength,
-    };
+    const state = sealed ? 'queued' : roll ? 'rolled' : 'writing';
+    yield { key: String(id), route, path, compression: '', state, foundLength, ...identityOf(stats) };
   }
 }
 
-function list({ naming, retention, options }: Settings, { ledger, leftovers }: CaughtUp): Inventory {
-  const names = options.filePattern === undefined ? [] : [...namesOnDisk(naming)];
-  const archives = names.filter(({ path }) => !leftovers.has(path));
-  const pieces: Piece[] = oldestFirst(archives, ledger, retention.numbering === 'min').map(
-    ({ path, name, stamp }) => {
-      const record = ledger.archives.get(path);
-      const stats = plainFileAt(path);
-      return {
-        key: record ? String(record.id) : stamp,
+function archiveOf(record: ArchiveRecord, outputFolder: string, isStored: boolean): LogFile | undefined {
+  const { fileId, sequence, route, upload, name } = record;
+  const path = pathOfName(outputFolder, name);
+  const stats = record.local ? undefined : plainFileAt(path);
+  const key =
+    fileId === undefined ? (isStored ? `s${sequence}` : `@${stats?.ino}-${stats?.mtimeMs}`) : String(fileId);
+  // State format 1 has checksums that are not in the catalogue yet.
+  const known = {
+    key,
+    route,
+    compression: compressionOf(name),
+    record: isStored || record.adler32 !== undefined ? record : undefined,
+  };
+  if (stats) return { ...known, state: 'archived', path, ...identityOf(stats) };
+  return (
+    upload && {
+      ...known,
+      state: 'uploaded',
+      path: upload.url,
+      size: record.bytes,
+      modifiedMs: record.modifiedMs,
+      inode: -sequence,
+      birthMs: 0,
+    }
+  );
+}
+
+/** With no state, these are all that is known of the files being written. */
+function* unrecordedLiveFiles({ naming }: Settings, { files, session }: Ledger): Generator<LogFile> {
+  const { active } = naming;
+  const isIdle = [...files.values()].every(({ sealed }) => sealed);
+  const paths =
+    !active || !isIdle
+      ? []
+      : naming.routeBy.length === 0
+        ? [naming.activePath('')!]
+        : session.phase === 'new'
+          ? Array.from(active.candidates(), ({ path }) => path)
+          : [];
+  for (const path of paths) {
+    const [name, stats] = [naming.archiveName(path) ? undefined : naming.activeName(path), statOf(path)];
+    if (name && stats?.isFile())
+      yield {
+        key: `@${stats.ino}`,
         route: name.route,
         path,
-        inode: stats?.ino ?? -1,
-        birthMs: stats ? birthOf(stats) : -1,
-        mtimeMs: stats?.mtimeMs,
-        compression: compressionOf(path),
-        state: 'finished',
-        record: record && record.length >= 0 ? record : undefined,
+        compression: '',
+        state: 'writing',
+        ...identityOf(stats),
       };
-    },
-  );
-  const paths = new Set(pieces.map(({ path }) => path));
-  const missing = [...ledger.archives.keys()].filter(
-    (path) => !paths.has(path) && naming.archiveName(path) && !isTaken(path),
-  );
-  for (const piece of unarchived(ledger)) {
-    if (!paths.has(piece.path)) pieces.push(piece);
-    paths.add(piece.path);
   }
-  const isIdle = [...ledger.files.values()].every(({ sealed }) => sealed);
-  const unrecorded = naming.routeBy.length === 0 && isIdle ? naming.activePath('') : undefined;
-  const stats = unrecorded === undefined || paths.has(unrecorded) ? undefined : statOf(unrecorded);
-  if (stats?.isFile()) {
-    pieces.push({
-      key: `@${stats.ino}`,
-      route: '',
-      path: unrecorded!,
-      inode: stats.ino,
-      birthMs: birthOf(stats),
-      mtimeMs: undefined,
-      compression: '',
-      state: 'writing',
-    });
-  }
-  return { pieces, missing };
 }
 
-/** Lists again until no roll or archive has come between the journal and the folder. */
-export async function takeInventory(settings: Settings, stateDir: string): Promise<Inventory> {
+function list(settings: Settings, { ledger, catalogue, firstUnstored }: OutputState): Inventory {
+  const { outputFolder } = settings;
+  const files = [...catalogue.records.values()]
+    .sort(byAge)
+    .flatMap((record) => archiveOf(record, outputFolder, record.sequence < firstUnstored) ?? []);
+  const paths = new Set(files.map(({ path }) => path));
+  for (const file of [...unarchived(ledger), ...unrecordedLiveFiles(settings, ledger)]) {
+    if (!paths.has(file.path)) files.push(file);
+    paths.add(file.path);
+  }
+  const lost = [...ledger.formatOneArchives.keys()].filter(
+    (path) => settings.naming.archiveName(path) && !isTaken(path),
+  );
+  return {
+    files,
+    missing: [...Array.from(catalogue.missing, ({ name }) => pathOfName(outputFolder, name)), ...lost],
+  };
+}
+
+/** Lists again until no roll or archive has come between the journal and the folder. No state folder is an empty one. */
+export async function takeInventory(settings: Settings, stateDir: string | undefined): Promise<Inventory> {
   for (;;) {
-    const before = catchUp(settings, stateDir);
-    const inventory = list(settings, before);
-    if (catchUp(settings, stateDir).shape === before.shape) return inventory;
+    const ledger = readLedger(settings, stateDir);
+    const shape = shapeOf(ledger);
+    const inventory = list(settings, outputStateOf(settings, ledger));
+    if (shapeOf(readLedger(settings, stateDir)) === shape) return inventory;
     await sleep(5);
-  }
-}
-
-/** Undefined if the piece has moved since the inventory. */
-export async function openPiece({ path, inode, birthMs, mtimeMs }: Piece): Promise<FileHandle | undefined> {
-  try {
-    const handle = await open(path);
-    const stats = await handle.stat();
-    const isSame = stats.ino === inode && birthOf(stats) === birthMs;
-    if (isSame && (mtimeMs ?? stats.mtimeMs) === stats.mtimeMs) return handle;
-    await handle.close();
-    return undefined;
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined;
-    throw error;
   }
 }

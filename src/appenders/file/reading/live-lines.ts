@@ -2,7 +2,7 @@
 // it would slow the forwarding, so a flood is skipped.
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Settings } from '../settings.ts';
+import { OutputReader } from './log-files.ts';
 import { Tail, type TailOptions } from './tail.ts';
 
 export type LiveLines = { readonly lines: string[] } | { readonly skipped: true };
@@ -23,7 +23,7 @@ async function* untilFlood(
 ): AsyncGenerator<LiveLines, void, void> {
   const decoder = new StringDecoder();
   let [rest, lastMs] = ['', performance.now()];
-  for await (const chunk of tail) {
+  for await (const { bytes: chunk } of tail) {
     const lines = (rest + decoder.write(chunk)).split('\n');
     rest = writesLines || lines.at(-1) === '' ? lines.pop()!.slice(0, LONGEST_LINE + 1) : '';
     const earned = ((performance.now() - lastMs) * LINES_PER_SECOND) / 1000;
@@ -35,14 +35,13 @@ async function* untilFlood(
 }
 
 export async function* liveLines(
-  settings: Settings,
-  stateDir: string,
+  reader: OutputReader,
   options: Omit<TailOptions, 'follow'> & { readonly signal: AbortSignal },
 ): AsyncGenerator<LiveLines, void, void> {
   let [lines, allowance] = [options.lines, LINES_PER_SECOND];
   while (!options.signal.aborted) {
-    const tail = new Tail(settings, stateDir, { ...options, lines, follow: true });
-    yield* untilFlood(tail, allowance, settings.writesLines);
+    const tail = new Tail(reader, { ...options, lines, follow: true });
+    yield* untilFlood(tail, allowance, reader.settings.writesLines);
     [lines, allowance] = [LINES_AFTER_SKIP, LINES_AFTER_SKIP];
     await sleep(PAUSE_AFTER_SKIP_MS);
   }

@@ -1,29 +1,34 @@
-import type { FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isComplete, type LogFile, type OpenFile } from '../../../archives/log-files.ts';
 import { unpack } from '../../../compression/unpack.ts';
+import { readRange } from '../../../platform/read-at.ts';
 import { statOf } from '../../../storage/disk.ts';
 import { JOURNAL_NAME } from '../../../storage/journal-format.ts';
-import { readerOf, readRange } from '../../../platform/read-at.ts';
-import type { Settings } from '../settings.ts';
-import { openPiece, type Piece, takeInventory } from './inventory.ts';
+import { OutputReader } from './log-files.ts';
+import { routeSelector } from './routes.ts';
 
 export interface TailOptions {
   /** How many of the last lines to begin with. `Infinity` is all. */
   readonly lines: number;
   readonly follow: boolean;
-  /** Only this route's files, by its values joined with `/`. */
-  readonly route?: string | undefined;
+  /** Only the files of these routes, each its values joined with `/` or a glob. */
+  readonly routes?: readonly string[] | undefined;
   /** Ends a `follow` that is waiting for more. */
   readonly signal?: AbortSignal | undefined;
 }
 
-/** How far a piece has been given out. It outlasts the handle, since a piece may be compressed meanwhile. */
+export interface TailChunk {
+  readonly route: string;
+  readonly bytes: Buffer;
+}
+
+/** How far a file has been given out. It outlasts the handle, since a file may be compressed meanwhile. */
 interface Cursor {
   offset: number;
   /** The bytes just before `offset`. If they are no longer there, the file has been emptied and the journal will say so. */
   last?: Buffer;
-  open?: { readonly handle: FileHandle; readonly piece: Piece } | undefined;
+  open?: { readonly handle: OpenFile; readonly file: LogFile } | undefined;
 }
 
 const POLL_MS = 50;
@@ -35,13 +40,13 @@ const BACKWARD_BYTES = 256 * 1024;
 /** With many routes, the rest are opened anew each time that they are read. */
 const MOST_KEPT_OPEN = 128;
 
-/** Where the last `wanted` lines of a piece begin, and how many of them it has. */
+/** Where the last `wanted` lines of a file begin, and how many of them it has. */
 async function findLastLines(
-  handle: FileHandle,
-  piece: Piece,
+  handle: OpenFile,
+  file: LogFile,
   wanted: number,
 ): Promise<{ offset: number; found: number }> {
-  if (wanted === 0) return { offset: (await handle.stat()).size, found: 0 };
+  if (wanted === 0) return { offset: handle.size, found: 0 };
   const starts: number[] = [];
   const collect = async (chunks: AsyncIterable<Buffer>, from: number): Promise<number> => {
     let at = from;
@@ -53,69 +58,59 @@ async function findLastLines(
     }
     return at;
   };
-  let length = piece.compression
-    ? await collect(unpack(readerOf(handle), piece.compression), 0)
-    : (await handle.stat()).size;
-  for (let span = BACKWARD_BYTES; !piece.compression; span *= 4) {
+  let length = file.compression ? await collect(unpack(handle.read, file.compression), 0) : handle.size;
+  for (let span = BACKWARD_BYTES; !file.compression; span *= 4) {
     starts.length = 0;
     const from = Math.max(length - span, 0);
-    length = await collect(readRange(readerOf(handle), from, length), from);
+    length = await collect(readRange(handle.read, from, length), from);
     if (from === 0 || starts.length > wanted) break;
   }
   const lineStarts = [0, ...starts].filter((start) => start < length).slice(-wanted);
   return { offset: lineStarts[0] ?? 0, found: lineStarts.length };
 }
 
-async function isContinuous(handle: FileHandle, { offset, last }: Cursor): Promise<boolean> {
+async function isContinuous(handle: OpenFile, { offset, last }: Cursor): Promise<boolean> {
   if (!last) return true;
-  const { buffer, bytesRead } = await handle.read(
-    Buffer.alloc(last.length),
-    0,
-    last.length,
-    offset - last.length,
-  );
-  return bytesRead === last.length && buffer.equals(last);
+  return (await handle.read(offset - last.length, last.length)).equals(last);
 }
 
-async function* atMost(lines: number, chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* atMost(lines: number, chunks: AsyncIterable<TailChunk>): AsyncGenerator<TailChunk> {
   let left = lines;
-  for await (const chunk of chunks) {
+  for await (const { route, bytes: chunk } of chunks) {
     let end = 0;
     for (let at; left > 0 && (at = chunk.indexOf(10, end)) !== -1; left--) end = at + 1;
-    yield left > 0 ? chunk : chunk.subarray(0, end);
+    yield { route, bytes: left > 0 ? chunk : chunk.subarray(0, end) };
     if (left === 0) return;
   }
 }
 
 /** Gives an appender's output in order, across archives and rolls, without missing or repeating a line. */
 export class Tail {
-  readonly #settings: Settings;
-  readonly #stateDir: string;
+  readonly #reader: OutputReader;
   readonly #options: TailOptions;
   readonly #cursors = new Map<string, Cursor>();
   #done = new Set<string>();
 
-  constructor(settings: Settings, stateDir: string, options: TailOptions) {
-    this.#settings = settings;
-    this.#stateDir = stateDir;
+  constructor(reader: OutputReader, options: TailOptions) {
+    this.#reader = reader;
     this.#options = options;
   }
 
-  [Symbol.asyncIterator](): AsyncGenerator<Buffer> {
+  [Symbol.asyncIterator](): AsyncGenerator<TailChunk> {
     const { lines, follow } = this.#options;
     // More lines may arrive between finding the last ones and reading them.
     return follow || lines === Infinity ? this.#chunks() : atMost(lines, this.#chunks());
   }
 
-  async *#chunks(): AsyncGenerator<Buffer> {
+  async *#chunks(): AsyncGenerator<TailChunk> {
     try {
       while (!(await this.#skipToLastLines())) this.#done.clear();
       for (;;) {
         const journalTime = this.#journalTime();
         const beganMs = performance.now();
-        const pieces = await this.#pieces();
+        const files = await this.#files();
         const restMs = Math.max(INVENTORY_MS, (performance.now() - beganMs) / INVENTORY_SHARE);
-        if (!(yield* this.#readAll(pieces))) continue;
+        if (!(yield* this.#readAll(files))) continue;
         if (!this.#options.follow) return;
         // Open files are cheap to follow; the journal is read again only when it has changed, and not too often.
         for (
@@ -134,42 +129,40 @@ export class Tail {
   }
 
   #journalTime(): string {
-    const stats = statOf(join(this.#stateDir, JOURNAL_NAME));
+    const stats = statOf(join(this.#reader.stateDir ?? '', JOURNAL_NAME));
     return `${stats?.mtimeMs}:${stats?.size}`;
   }
 
-  async #pieces(): Promise<Piece[]> {
-    const { route } = this.#options;
-    const wanted = route === undefined ? undefined : this.#settings.naming.routeOf(route.split('/'));
-    const { pieces } = await takeInventory(this.#settings, this.#stateDir);
-    return pieces.filter((piece) => wanted === undefined || piece.route === wanted || piece.route === route);
+  async #files(): Promise<LogFile[]> {
+    const isWanted = routeSelector(this.#options.routes ?? []);
+    return (await this.#reader.inventory()).files.filter(({ route }) => isWanted(route));
   }
 
   /** False if a roll got in the way. */
   async #skipToLastLines(): Promise<boolean> {
     let wanted = this.#options.lines;
-    for (const piece of wanted === Infinity ? [] : (await this.#pieces()).toReversed()) {
-      if (wanted === 0 && piece.state === 'finished') {
-        this.#done.add(piece.key);
+    for (const file of wanted === Infinity ? [] : (await this.#files()).toReversed()) {
+      if (wanted === 0 && isComplete(file)) {
+        this.#done.add(file.key);
         continue;
       }
-      const handle = await openPiece(piece);
+      const handle = await this.#reader.openListed(file);
       if (!handle) return false;
-      const { offset, found } = await findLastLines(handle, piece, wanted).finally(() => handle.close());
-      this.#cursors.set(piece.key, { offset });
+      const { offset, found } = await findLastLines(handle, file, wanted).finally(() => handle.close());
+      this.#cursors.set(file.key, { offset });
       wanted -= found;
     }
     return true;
   }
 
-  /** False if a piece had moved, so that the rest must wait for a new inventory. */
-  async *#readAll(pieces: readonly Piece[]): AsyncGenerator<Buffer, boolean> {
-    const keys = new Set(pieces.map(({ key }) => key));
-    // An archive's key changes when it is too old to stay on record, so its file stands for it too.
-    const namesOf = ({ key, inode, birthMs, mtimeMs }: Piece): string[] =>
-      mtimeMs === undefined ? [key] : [key, `${inode}@${birthMs}@${mtimeMs}`];
+  /** False if a file had moved, so that the rest must wait for a new inventory. */
+  async *#readAll(files: readonly LogFile[]): AsyncGenerator<TailChunk, boolean> {
+    const keys = new Set(files.map(({ key }) => key));
+    // An archive's key changes when it is taken into the catalogue, so its file stands for it too.
+    const namesOf = ({ key, state, inode, birthMs, modifiedMs }: LogFile): string[] =>
+      state === 'archived' ? [key, `${inode}@${birthMs}@${modifiedMs}`] : [key];
     this.#done = new Set(
-      pieces
+      files
         .map(namesOf)
         .filter((names) => names.some((name) => this.#done.has(name)))
         .flat(),
@@ -177,27 +170,27 @@ export class Tail {
     for (const [key, cursor] of this.#cursors) {
       if (keys.has(key)) continue;
       // Retention has taken it, or the appender has taken the same file anew.
-      const heir = pieces.find(
-        (piece) => piece.inode === cursor.open?.piece.inode && !this.#cursors.has(piece.key),
+      const heir = files.find(
+        (file) => file.inode === cursor.open?.file.inode && !this.#cursors.has(file.key),
       );
       if (heir)
         this.#cursors.set(heir.key, { offset: Math.min(cursor.offset, heir.foundLength ?? cursor.offset) });
       else yield* this.#read(cursor, true);
       await this.#forget(key);
     }
-    for (const piece of pieces) {
-      if (this.#done.has(piece.key)) continue;
-      const cursor = this.#cursors.get(piece.key) ?? { offset: 0 };
-      this.#cursors.set(piece.key, cursor);
+    for (const file of files) {
+      if (this.#done.has(file.key)) continue;
+      const cursor = this.#cursors.get(file.key) ?? { offset: 0 };
+      this.#cursors.set(file.key, cursor);
       if (!cursor.open) {
-        const handle = await openPiece(piece);
+        const handle = await this.#reader.openListed(file);
         if (!handle) return false;
-        cursor.open = { handle, piece };
+        cursor.open = { handle, file };
       }
-      yield* this.#read(cursor, piece.state === 'finished');
-      if (piece.state === 'finished') {
-        this.#done.add(piece.key);
-        await this.#forget(piece.key);
+      yield* this.#read(cursor, isComplete(file));
+      if (isComplete(file)) {
+        this.#done.add(file.key);
+        await this.#forget(file.key);
       } else if (this.#cursors.size > MOST_KEPT_OPEN) {
         await cursor.open.handle.close();
         cursor.open = undefined;
@@ -207,28 +200,30 @@ export class Tail {
   }
 
   /** From a file that may be in the middle of a write, only whole lines are given. */
-  async *#read(cursor: Cursor, isFinished: boolean): AsyncGenerator<Buffer> {
+  async *#read(cursor: Cursor, isFinished: boolean): AsyncGenerator<TailChunk> {
     if (!cursor.open) return;
-    const { handle, piece } = cursor.open;
-    if (!piece.compression && !(await isContinuous(handle, cursor))) return;
-    let skip = piece.compression ? cursor.offset : 0;
+    const { handle, file } = cursor.open;
+    if (!file.compression && !(await isContinuous(handle, cursor))) return;
+    let skip = file.compression ? cursor.offset : 0;
     let held: Buffer[] = [];
     try {
-      for await (const whole of piece.compression
-        ? unpack(readerOf(handle), piece.compression)
-        : readRange(readerOf(handle), cursor.offset, Infinity)) {
+      for await (const whole of file.compression
+        ? unpack(handle.read, file.compression)
+        : readRange(handle.read, cursor.offset, Infinity)) {
         const chunk = whole.subarray(skip);
         skip = Math.max(skip - whole.length, 0);
-        const end = isFinished || !this.#settings.writesLines ? chunk.length : chunk.lastIndexOf(10) + 1;
+        const end =
+          isFinished || !this.#reader.settings.writesLines ? chunk.length : chunk.lastIndexOf(10) + 1;
         for (const bytes of end > 0 ? [...held, chunk.subarray(0, end)] : []) {
           cursor.offset += bytes.length;
-          if (bytes.length > 0) cursor.last = Buffer.from(bytes.subarray(-LAST_BYTES));
-          yield bytes;
+          if (bytes.length === 0) continue;
+          cursor.last = Buffer.from(bytes.subarray(-LAST_BYTES));
+          yield { route: file.route, bytes };
         }
         held = [...(end > 0 ? [] : held), chunk.subarray(end)];
       }
     } catch (cause) {
-      throw new Error(`Cannot read ${piece.path}`, { cause });
+      throw new Error(`Cannot read ${file.path}`, { cause });
     }
   }
 

@@ -1,5 +1,6 @@
-import { readlinkSync, lstatSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { Catalogue } from '../../../archives/catalogue.ts';
 import {
   type Disk,
   isTaken,
@@ -10,7 +11,7 @@ import {
   usingFile,
   writeFully,
 } from '../../../storage/disk.ts';
-import { groupOf, namesOnDisk, type NamedFile } from '../archives/listing.ts';
+import { groupOf, type NamedFile, namesOnDisk } from '../archives/listing.ts';
 import type { Ledger, OutputFile } from '../ledger.ts';
 import type { FileName } from '../names/file-pattern.ts';
 import { type Naming, stagedPathFor } from '../names/naming.ts';
@@ -39,6 +40,7 @@ export interface OpenerSetting {
   readonly disk: Disk;
   readonly naming: Naming;
   readonly ledger: Ledger;
+  readonly catalogue: Pick<Catalogue, 'series'>;
   readonly periods: PeriodRule | undefined;
   /** Whether records end in a line break. */
   readonly writesLines: boolean;
@@ -68,7 +70,7 @@ export class DiskOpener implements Opener {
     const { archive } = this.#setting.naming;
     const first = archive.nameAt(timeMs, route);
     // Within a series the last file says which index is next, so a folder of many archives need not be listed.
-    const last = previous && archive.nameOf(previous.path);
+    const last = previous && this.#setting.naming.directName(previous.path);
     const next =
       last && groupOf(last) === groupOf(first) && !this.#highest
         ? { ...last, index: last.index + 1 }
@@ -82,8 +84,16 @@ export class DiskOpener implements Opener {
       this.#claim(highest.name);
       return this.#takeOver(highest.path, slot, timeMs);
     }
-    const path = this.#claim({ ...first, index: (highest?.name.index ?? 0) + 1 });
+    const path = this.#claim({
+      ...first,
+      index: Math.max(highest?.name.index ?? 0, this.#highestArchived(first)) + 1,
+    });
     return { path, length: 0, lastWriteMs: timeMs };
+  }
+
+  #highestArchived(name: FileName): number {
+    const { ledger, catalogue } = this.#setting;
+    return Math.max(ledger.series.of(groupOf(name)), catalogue.series.of(groupOf(name)));
   }
 
   #claim(name: FileName): string {
@@ -110,7 +120,8 @@ export class DiskOpener implements Opener {
   /** Only a plain file that we never rolled, and whose period is not over, is continued. */
   #canResume({ path, name, isFile }: NamedFile, timeMs: number): boolean {
     const { naming, ledger, periods } = this.#setting;
-    if (!isFile || path !== naming.archive.pathOf(name) || ledger.archives.has(path)) return false;
+    const isArchived = ledger.formatOneArchives.has(path) || name.index <= ledger.series.of(groupOf(name));
+    if (!isFile || path !== naming.archive.pathOf(name) || isArchived) return false;
     const stats = statOf(path);
     if (!stats || stats.size === 0) return true;
     if ([...ledger.files.values()].some((file) => file.path === path)) return false;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { adler32 } from '../../../framing/kernel/adler32.ts';
+import { crc32 } from 'node:zlib';
+import { adler32 } from '../../../archives/checksums.ts';
 import type { AppenderContext } from '../../../pipeline/appender.ts';
 import {
   isTaken,
@@ -14,11 +15,9 @@ import {
   usingFile,
   writeFully,
 } from '../../../storage/disk.ts';
-import type { Entry, Intent, Ledger, OutputFile, Step } from '../ledger.ts';
+import type { Fill, Intent, Ledger, LedgerEntry, OutputFile, Step } from '../ledger.ts';
 import { endLastLine } from './opener.ts';
 import { locate, type Outputs } from './outputs.ts';
-
-type Fill = Extract<Step, { fill: number }>;
 
 const COPY_BYTES = 1024 * 1024;
 
@@ -58,7 +57,7 @@ export class Recovery {
   }
 
   /** Returns the entry to journal once the outputs are synced. */
-  async run(writesLines: boolean): Promise<Entry> {
+  async run(writesLines: boolean): Promise<LedgerEntry> {
     const { pending, lastIntents, files, writing } = this.#ledger;
     if (!this.#trustsWrites) for (const file of writing.values()) this.#undoForgottenRoll(file);
     let sound = this.#trustsWrites ? Math.max(pending.length - lastIntents, 0) : 0;
@@ -176,7 +175,9 @@ function isSameOutput(bytes: Buffer, steps: readonly Step[]): boolean {
   let at = 0;
   const fills = steps.filter((step) => 'fill' in step);
   return (
-    fills.every(({ length, checksum }) => adler32(bytes.subarray(at, (at += length))) === checksum) &&
-    at === bytes.length
+    fills.every(({ length, crc, crcBefore, checksum }) => {
+      const part = bytes.subarray(at, (at += length));
+      return crc === undefined ? adler32(part) === checksum : crc32(part, crcBefore) === crc;
+    }) && at === bytes.length
   );
 }

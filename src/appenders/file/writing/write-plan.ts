@@ -1,7 +1,8 @@
-import { adler32 } from '../../../framing/kernel/adler32.ts';
+import { crc32 } from 'node:zlib';
+import { countLines } from '../../../framing/kernel/index.ts';
 import type { Delivery, Ending } from '../../../pipeline/appender.ts';
 import type { Rendered } from '../../../pipeline/rendering.ts';
-import type { Intent, Ledger, OutputFile, Step } from '../ledger.ts';
+import { applyFill, type Intent, type Ledger, type OutputFile, type Step } from '../ledger.ts';
 import { OTHER } from '../names/file-pattern.ts';
 import { type Naming, stagedPathFor } from '../names/naming.ts';
 import type { Period, PeriodRule } from './periods.ts';
@@ -27,17 +28,26 @@ const CLOCK_STEP_MS = 60_000;
 const BACKLOG_PAUSE_MS = 5000;
 const LATE_RECORDS_PAUSE_MS = 60_000;
 
-/** The end of the first record that ends after `offset`. */
-function recordEndAfter({ bytes, ends }: Rendered, offset: number): number {
-  if (offset >= bytes.length) return bytes.length;
-  if (!ends) return bytes.indexOf(10, offset) + 1;
+/** The index of the first record that ends after `offset`, or else of the last. */
+function recordAfter(ends: Uint32Array, offset: number): number {
   let [low, high] = [0, ends.length - 1];
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (ends[middle]! > offset) high = middle;
     else low = middle + 1;
   }
-  return ends[low]!;
+  return low;
+}
+
+/** The end of the first record that ends after `offset`. */
+function recordEndAfter({ bytes, ends }: Rendered, offset: number): number {
+  if (offset >= bytes.length) return bytes.length;
+  return ends ? ends[recordAfter(ends, offset)]! : bytes.indexOf(10, offset) + 1;
+}
+
+function recordsBetween({ rendered: { bytes, ends }, count }: Delivery, start: number, end: number): number {
+  if (ends) return recordAfter(ends, end - 1) + 1 - recordAfter(ends, start);
+  return count !== undefined && end - start === bytes.length ? count : countLines(bytes.subarray(start, end));
 }
 
 /** Decides which files get which bytes, and when they roll. It changes nothing: the result is `steps`. */
@@ -158,18 +168,28 @@ export class WritePlan {
     for (let at = start; at < end;) {
       const file = this.#fileFor(route, timestamps?.[record] ?? this.#nowMs);
       let until = Math.min(end, recordEndAfter(rendered, at + this.#triggers.maxBytes - file.length));
+      let timesMs: [number, number] | undefined;
       if (ends && timestamps) {
         const { startMs, endMs } = this.#periodOf(file)!;
-        do record += 1;
-        while (ends[record]! <= until && timestamps[record]! >= startMs && timestamps[record]! < endMs);
+        timesMs = [Infinity, -Infinity];
+        do {
+          timesMs[0] = Math.min(timesMs[0], timestamps[record]!);
+          timesMs[1] = Math.max(timesMs[1], timestamps[record++]!);
+        } while (ends[record]! <= until && timestamps[record]! >= startMs && timestamps[record]! < endMs);
         until = ends[record - 1]!;
       }
       const bytes = rendered.bytes.subarray(at, until);
-      const checksum = (bytes.length === rendered.bytes.length && delivery.checksum) || adler32(bytes);
+      const crcBefore = file.crc ?? 0;
+      const facts = {
+        crc: crc32(bytes, crcBefore),
+        crcBefore,
+        records: recordsBetween(delivery, at, until),
+        timesMs,
+      };
+      const fill = { fill: file.id, offset: file.length, length: bytes.length, ...facts };
       this.fills.push(bytes);
-      this.steps.push({ fill: file.id, offset: file.length, length: until - at, checksum });
-      file.length += until - at;
-      file.lastWriteMs = this.#nowMs;
+      this.steps.push(fill);
+      applyFill(file, fill, this.#nowMs);
       at = until;
     }
   }

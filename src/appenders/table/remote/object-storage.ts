@@ -1,19 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { Answer } from '../../../remote/cloud-request.ts';
-import { httpClient } from '../../../remote/http.ts';
-import { readKeyFile } from '../../../remote/accounts/key-file.ts';
 import type { Clock } from '../../../platform/clock.ts';
 import { codeOf, UsageError } from '../../../platform/errors.ts';
+import type { Answer } from '../../../remote/cloud-request.ts';
 import { type BucketFolder, bucketFolderOf } from '../../../remote/objects/address.ts';
+import { ObjectClient } from '../../../remote/objects/client.ts';
+import { type ObjectAccount, type ObjectCall, textIn, xmlOf } from '../../../remote/objects/request.ts';
 import type { Listed, Storage } from '../storage.ts';
-import {
-  callObjects,
-  type ObjectAccount,
-  type ObjectCall,
-  ossRegionOf,
-  textIn,
-  xmlOf,
-} from '../../../remote/objects/request.ts';
 
 /** Makes a call with whatever keys are current. */
 export type Caller = (call: ObjectCall) => Promise<Answer>;
@@ -26,17 +18,17 @@ export interface RemoteContext {
 export function openObjectStorage(
   account: ObjectAccount,
   warehouse: string,
-  { baseDir, clock }: RemoteContext,
+  context: RemoteContext,
 ): Storage & { close(): Promise<void> } {
   const folder = bucketFolderOf(warehouse);
   if (folder?.type !== account.type)
     throw new UsageError(
       `With an ${account.type} account, write ${account.type}://BUCKET/PREFIX in place of ${warehouse}`,
     );
-  if (account.type === 'oss') ossRegionOf(account);
-  const client = httpClient(readKeyFile(account.ca, baseDir));
-  const storage = new ObjectStorage(folder, (call) => callObjects(client, account, call, clock.now()));
-  return Object.assign(storage, { close: () => client.destroy() });
+  const client = new ObjectClient(account, context);
+  return Object.assign(new ObjectStorage(folder, (call) => client.call(call)), {
+    close: () => client.close(),
+  });
 }
 
 export class ObjectStorage implements Storage {

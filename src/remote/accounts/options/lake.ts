@@ -24,16 +24,34 @@ export const s3Account = z
     ...accountBasics,
     endpoint: endpoint.optional().describe("Default: Amazon's, in `region`."),
     region: regionName.default('us-east-1').describe("The bucket's region."),
-    accessKeyId,
-    secretAccessKey: keySecret,
+    accessKeyId: accessKeyId
+      .optional()
+      .describe(
+        'The id of the access key. Default: the standard AWS chain of environment, profile, web identity and instance role.',
+      ),
+    secretAccessKey: keySecret.optional(),
     sessionToken: temporaryToken,
+    profile: z
+      .string()
+      .optional()
+      .describe("The profile in AWS's files, in place of a key. Default: `AWS_PROFILE`."),
     pathStyle: z
       .boolean()
       .optional()
       .describe("Name the bucket in the path, not in the host. Default: true, except at Amazon's endpoints."),
     ca: trustedCertificates,
   })
-  .describe('Amazon S3 or a server like it, for tables. It must honour `If-None-Match` on writes.');
+  .refine(
+    ({ accessKeyId: id, secretAccessKey, sessionToken }) =>
+      id ? secretAccessKey : !(secretAccessKey ?? sessionToken),
+    {
+      error: 'give both accessKeyId and secretAccessKey, or neither',
+    },
+  )
+  .refine(({ accessKeyId: id, profile }) => !(id && profile), { error: 'give either a key or a profile' })
+  .describe(
+    'Amazon S3 or a server like it, for uploads and tables. It must honour `If-None-Match` on writes.',
+  );
 
 export const ossAccount = z
   .strictObject({
@@ -44,7 +62,7 @@ export const ossAccount = z
     ...alibabaKeys,
     ca: trustedCertificates,
   })
-  .describe('Alibaba Cloud Object Storage Service, for tables.');
+  .describe('Alibaba Cloud Object Storage Service, for uploads and tables.');
 
 export const catalogAccount = z
   .strictObject({

@@ -41,6 +41,24 @@ function loginOf(account: AccountOf<'sftp'>, baseDir: string, host = account.hos
   };
 }
 
+const labelOf = ({ credentials, address }: Login): string =>
+  `sftp://${credentials.username}@${formatAddress(address)}`;
+
+export function startSession(
+  account: AccountOf<'sftp'>,
+  baseDir: string,
+  login = loginOf(account, baseDir),
+  proxies?: Proxies,
+): { session: Session; started: Promise<void> } {
+  const knownHosts = resolve(baseDir, account.knownHosts ?? `${homedir()}/.ssh/known_hosts`);
+  const session = new Session(labelOf(login), login);
+  const started = session.start(
+    () => hostKeysOf(knownHosts, login.address),
+    proxies && ((signal) => proxies.tunnelTo(login.address, signal)),
+  );
+  return { session, started };
+}
+
 export function sftpTransport(
   account: AccountOf<'sftp'>,
   baseDir: string,
@@ -48,19 +66,14 @@ export function sftpTransport(
   proxies?: Proxies,
 ): Transport {
   const login = loginOf(account, baseDir, host);
-  const address = `sftp://${account.username}@${formatAddress(login.address)}`;
-  const knownHosts = resolve(baseDir, account.knownHosts ?? `${homedir()}/.ssh/known_hosts`);
+  const address = labelOf(login);
   let current: { session: Session; tree: Promise<Tree> } | undefined;
   let earlierBytes = 0;
 
   function connected(): Promise<Tree> {
     if (current && !current.session.lost.aborted) return current.tree;
     earlierBytes += current?.session.wireBytes ?? 0;
-    const session = new Session(address, login);
-    const started = session.start(
-      () => hostKeysOf(knownHosts, login.address),
-      proxies && ((signal) => proxies.tunnelTo(login.address, signal)),
-    );
+    const { session, started } = startSession(account, baseDir, login, proxies);
     current = { session, tree: started.then(() => new SftpTree(session)) };
     return current.tree;
   }
