@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { parseParts } from '../src/appenders/file/names/file-pattern.ts';
 import { importExistJobs } from '../src/config/importers/exist-jobs.ts';
 import { importLog4j } from '../src/config/importers/log4j.ts';
-import { compileDateParser } from '../src/flows/dates/date-parser.ts';
+import { compileDateParser } from '../src/layout/dates/date-parser.ts';
 import { TextEncoding } from '../src/framing/encoding.ts';
 import { Framer } from '../src/framing/framer.ts';
 import { compileDateFormat } from '../src/layout/date-format.ts';

@@ -4,8 +4,8 @@ import { patternOption } from '../layout/options.ts';
 import { userRegex } from '../regex/user-regex.ts';
 import { checkedBy, choice, listOf, parsedBy } from '../platform/options.ts';
 import { timeZoneNamed } from '../platform/time-zone.ts';
-import { compileDateParser } from './dates/date-parser.ts';
-import { dateWords } from './dates/date-words.ts';
+import { compileDateParser } from '../layout/dates/date-parser.ts';
+import { dateWords } from '../layout/dates/date-words.ts';
 import { parseOptions } from './parsers/options.ts';
 import { parseCondition } from './where/options.ts';
 

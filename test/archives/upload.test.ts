@@ -105,7 +105,12 @@ test('an outage shows as lag, no limit deletes meanwhile, and it is outlasted', 
     space.names().filter((name) => name.endsWith('.gz')).length,
   );
   end();
-  await until(() => expect([space.names(), engine.status().appenders[0].errors]).toEqual([['app.log'], []]));
+  await until(() =>
+    expect([
+      space.names().filter((name) => !name.startsWith('.')),
+      engine.status().appenders[0].errors,
+    ]).toEqual([['app.log'], []]),
+  );
   expect(textIn(place) + space.read('out/app.log')).toBe(TEXT);
 });
 

@@ -1,7 +1,7 @@
 // The common and combined access logs of Apache and nginx. A `-` sets nothing, and what follows the agent is ignored.
 import { readInstant } from '../../platform/instant.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
-import { compileDateParser, type DateParser, remembering } from '../dates/date-parser.ts';
+import { compileDateParser, type DateParser, remembering } from '../../layout/dates/date-parser.ts';
 import { capturesNamed, type RegexFormat } from './regex.ts';
 
 const raw = String.raw;

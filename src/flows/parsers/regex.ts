@@ -3,7 +3,7 @@ import { integerFrom } from '../../platform/json-value.ts';
 import type { FieldValue } from '../../platform/record.ts';
 import { capturingOnly, withoutTail } from '../../regex/syntax.ts';
 import { groupsOf, userRegex } from '../../regex/user-regex.ts';
-import type { DateParser } from '../dates/date-parser.ts';
+import type { DateParser } from '../../layout/dates/date-parser.ts';
 import type { StageContext } from '../stage.ts';
 import { keysFor, timeWriter, writerOf, writingAll, type Writer } from '../writers.ts';
 import type { Parser } from './parser.ts';

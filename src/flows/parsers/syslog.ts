@@ -4,7 +4,7 @@ import { readInstant } from '../../platform/instant.ts';
 import { levelOfSeverity, SYSLOG_FACILITIES, SYSLOG_SEVERITIES } from '../../platform/levels.ts';
 import type { Fields } from '../../platform/record.ts';
 import type { TimeZone } from '../../platform/time-zone.ts';
-import { compileDateParser, type DateParser, remembering } from '../dates/date-parser.ts';
+import { compileDateParser, type DateParser, remembering } from '../../layout/dates/date-parser.ts';
 import { addMember } from './parser.ts';
 import { capturesNamed, type RegexFormat } from './regex.ts';
 

@@ -1,6 +1,6 @@
 import { readerOf, textOf, type Reader } from '../../layout/flow-record.ts';
 import { timeZoneNamed } from '../../platform/time-zone.ts';
-import { compileDateParser } from '../dates/date-parser.ts';
+import { compileDateParser } from '../../layout/dates/date-parser.ts';
 import { readInstant } from '../../platform/instant.ts';
 import type { OptionsOf } from '../options.ts';
 import type { Stage, StageContext } from '../stage.ts';

@@ -1,4 +1,4 @@
-import { dateTokens, type DateToken } from '../../layout/date-pattern.ts';
+import { dateTokens, type DateToken } from '../date-pattern.ts';
 import { instantOf, type TimeZone } from '../../platform/time-zone.ts';
 import { startOfDate, timeOfDayMs, withinRange } from '../../platform/instant.ts';
 import { type DateWords, dateWords } from './date-words.ts';

@@ -1,5 +1,5 @@
 // The words in written times: months, weekdays, AM and PM, in English and in one other language.
-import { MONTHS, WEEKDAYS } from '../../layout/date-pattern.ts';
+import { MONTHS, WEEKDAYS } from '../date-pattern.ts';
 
 interface Vocabulary {
   /** A regex for any of the words, to be used with the `i` flag. */
