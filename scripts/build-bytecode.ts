@@ -6,7 +6,7 @@ import type { OutputChunk } from 'rolldown';
 import { bytecodePathOf, compile } from '../src/platform/bytecode.ts';
 
 /** What `run` and `forward` load, besides the command line itself. */
-const STARTS = /src\/cli\/(run|run-service|configuration|forward)\.ts$/;
+const STARTS = /src\/cli\/(run|run-service|configuration|forward|search)\.ts$/;
 
 export function buildBytecode(chunks: readonly OutputChunk[]): void {
   const dist = resolve('dist');

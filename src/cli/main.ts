@@ -1,7 +1,7 @@
 // The command line. Each command's file is loaded only when it runs.
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { describeError, UsageError } from '../platform/errors.ts';
-import { parseDuration, parseSize } from '../platform/units.ts';
+import { parseMoment, parseSize } from '../platform/units.ts';
 import { FORWARD_FLAGS } from './forward-flags.ts';
 import manifest from '../../package.json' with { type: 'json' };
 
@@ -14,11 +14,9 @@ function count(text: string): number {
 
 function moment(text: string): number {
   try {
-    return /^\s*\d{4}-\d\d-\d\d/.test(text)
-      ? new Date(new Date(text.trim()).toISOString()).getTime()
-      : Date.now() - parseDuration(text);
-  } catch {
-    throw new InvalidArgumentError('Write a time such as 2026-03-02T08:00Z, or how long ago, such as 15m.');
+    return parseMoment(text);
+  } catch (error) {
+    throw new InvalidArgumentError(describeError(error));
   }
 }
 
@@ -164,6 +162,33 @@ command(
   .option('--routes', 'list the routes')
   .option('--label', 'start each line with its route (default: with a glob or several routes)')
   .option('--no-label', 'never start a line with its route');
+
+command(
+  'search [words...]',
+  'print the lines that hold PATTERN, from live files and archives, oldest first',
+  "search -i -E 'timeout after \\d+ms' archive/main --since 2h",
+  async () => (await import('./search.ts')).search,
+)
+  .usage('[options] PATTERN [FORWARDER[/APPENDER]...]')
+  .addOption(config())
+  .addOption(stateDir())
+  .option('-e, --regexp <pattern>', 'a pattern, in place of the first word; repeat it for more', repeated)
+  .option('-E, --extended-regexp', 'patterns are regexes, as in flows')
+  .option('-i, --ignore-case', 'in any letter case')
+  .option('-w, --word-regexp', 'only as whole words')
+  .option('-v, --invert-match', 'the lines that do not match')
+  .addOption(new Option('--count', 'print only how many there are').conflicts('follow'))
+  .option('-m, --max-count <count>', 'stop after this many', count)
+  .option('-A, --after-context <lines>', 'also this many lines after each', count)
+  .option('-B, --before-context <lines>', 'also this many lines before each', count)
+  .option('-C, --context <lines>', 'also this many lines before and after each', count)
+  .option('--records', 'print a record of several lines whole')
+  .option('--since <time>', 'from this time, or this long ago', moment)
+  .option('--until <time>', 'before this time, or this long ago', moment)
+  .option('--route <value>', 'only this route; it may be a glob, and be repeated', repeated)
+  .option('--reverse', 'newest first')
+  .option('-f, --follow', 'go on searching as records arrive')
+  .option('--json', 'print JSON Lines, with the archive and offset');
 
 command(
   'status',

@@ -48,3 +48,17 @@ export function formatDuration(ms: number): string {
   const [unit, unitMs] = [...DURATION_UNITS].find(([, size]) => ms >= size) ?? ['ms', 1];
   return `${Number((ms / unitMs).toFixed(1))}${unit}`;
 }
+
+/** Reads an ISO 8601 time, or how long ago. With no offset, a date is UTC and a date with a time is the machine's. */
+export function parseMoment(text: string): number {
+  const written = text.trim();
+  const isDuration = /^[\d.]+\s*[a-z]+$/i.test(written);
+  const epochMs = isDuration
+    ? Date.now() - parseDuration(written)
+    : /^\d{4}-\d\d-\d\d/.test(written)
+      ? Date.parse(written)
+      : NaN;
+  if (Number.isNaN(epochMs))
+    throw new Error('Write a time such as 2026-03-02T08:00Z, or how long ago, such as 15m.');
+  return epochMs;
+}

@@ -34,7 +34,7 @@ function requiredBySequence(elements: readonly AST.Element[]): string[] | undefi
     }
     choices.push([run]);
     run = '';
-    if (element.type === 'Group' || element.type === 'CapturingGroup')
+    if ((element.type === 'Group' && !element.modifiers) || element.type === 'CapturingGroup')
       choices.push(requiredByAll(element.alternatives));
     if (element.type === 'Quantifier' && element.min > 0) choices.push(requiredBySequence([element.element]));
   }

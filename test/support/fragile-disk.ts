@@ -144,12 +144,11 @@ export class Device {
     }
   }
 
-  /** Rebuilds `out` and the state folder from what survives. `odds` is the chance that an unsynced change does. */
+  /** Rebuilds `out`, the upload folder `far` and the state folder from what survives. `odds` is the chance that an unsynced change does. */
   losePower(random, odds) {
     this.boots += 1;
     for (const file of this.#files.values()) this.#settle(file, random, odds);
-    this.#space.remove('out');
-    this.#space.remove('.skidway');
+    for (const folder of ['out', 'far', '.skidway']) this.#space.remove(folder);
     const lost = new Set();
     this.#names = this.#names.filter((change) => {
       const isPossible = change.names.every((name) => !lost.has(name) && fs.existsSync(dirname(name)));

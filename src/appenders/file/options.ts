@@ -71,6 +71,10 @@ const shape = z.strictObject({
     .describe(
       'Pause writing rather than leave the disk less than this. It deletes nothing. Default: 2% of the disk, up to 100 MB.',
     ),
+  searchIndex: z
+    .boolean()
+    .default(true)
+    .describe('Index the archives for `skidway search`, which takes up to 1% of the size of their text.'),
   upload: uploadOptions.optional(),
   compressionLevel: z
     .int()

@@ -4,6 +4,7 @@ import { draftRoutes } from './drafts.ts';
 import { fileRoutes } from './files.ts';
 import { openApiOf } from './openapi.ts';
 import { nothing, route, type Route } from './route.ts';
+import { searchRoutes } from './search.ts';
 import { sessionRoutes } from './session.ts';
 import { statusRoutes } from './status.ts';
 import { workRoutes } from './work.ts';
@@ -14,6 +15,7 @@ export const ROUTES: readonly Route[] = [
   ...configRoutes,
   ...draftRoutes,
   ...fileRoutes,
+  ...searchRoutes,
   ...workRoutes,
   route({
     method: 'GET',

@@ -37,7 +37,7 @@ export class ArchiveJobs implements ArchiveStore {
   async start(): Promise<void> {
     const { context, settings, journal } = this.#setting;
     const { announcements } = context;
-    const { upload, filePattern } = settings.options;
+    const { upload, filePattern, searchIndex } = settings.options;
     const announced = announcements ? (this.notes.announced ?? this.catalogue.nextSequence - 1) : null;
     if (announced !== (this.notes.announced ?? null)) journal.record({ notes: { announced } });
     if (filePattern === undefined) return;
@@ -46,11 +46,22 @@ export class ArchiveJobs implements ArchiveStore {
         new (await import('../../../archives/announcer.ts')).Announcer(this, announcements, context),
       );
     this.#jobs.push(new Hasher(this, context));
+    const needsIndexer = searchIndex && (upload !== undefined || !context.once);
+    const indexer = needsIndexer
+      ? new (await import('../../../archives/search/indexer.ts')).Indexer(this, context)
+      : undefined;
+    if (indexer) this.#jobs.push(indexer);
     if (upload) {
       const { Uploader } = await import('../../../archives/upload/uploader.ts');
       const applyLimits = (): Promise<void> => this.#archiver.background.run();
       this.#jobs.push(
-        new Uploader(this, { options: upload, accounts: settings.accounts, context, applyLimits }),
+        new Uploader(this, {
+          options: upload,
+          accounts: settings.accounts,
+          context,
+          applyLimits,
+          indexOf: indexer?.indexOf.bind(indexer),
+        }),
       );
     }
     this.#archiver.onChange = () => {

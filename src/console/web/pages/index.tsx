@@ -6,6 +6,7 @@ import { Failures } from './failures.tsx';
 import { Files } from './files/files.tsx';
 import { Forwarders } from './forwarders/forwarders.tsx';
 import { Overview } from './overview/overview.tsx';
+import { SearchPage } from './search.tsx';
 import { Tasks } from './sync/tasks.tsx';
 import { Tables } from './tables/tables.tsx';
 
@@ -31,6 +32,7 @@ export const PAGES: readonly Page[] = [
     failing: ({ appenders }) => appenders,
   },
   { name: 'files', title: 'Files', icon: 'file', Page: Files },
+  { name: 'search', title: 'Search', icon: 'search', Page: SearchPage },
   {
     name: 'sync',
     title: 'Data Sync',

@@ -8,6 +8,7 @@ const PATHS = {
   table: 'M3 4h14v12H3zM3 8h14M3 12h14M8 8v8',
   alert: 'M10 3l8 14H2zM10 8.5v3.5M10 14.5v.01',
   sliders: 'M3 6h8m4 0h2M3 14h2m4 0h8M13 4v4M7 12v4',
+  search: 'M9 3.5a5.5 5.5 0 1 0 0 11a5.5 5.5 0 0 0 0-11zM13 13l4 4',
   plus: 'M10 4v12M4 10h12',
   cross: 'M5 5l10 10M15 5L5 15',
   check: 'M4 10.5l4 4 8-9',
