@@ -1,13 +1,13 @@
 // Mistakes that lie between components, and that no schema of one can see.
-import { resolve } from 'node:path';
+import { normalize, resolve } from 'node:path';
 import { outputsCollide } from '../appenders/file/conflicts.ts';
 import type { FileAppenderOptions } from '../appenders/file/options.ts';
 import { expandFlow, flowProblems, setsTimestamp, type Step } from '../flows/options.ts';
 import type { Problem } from '../platform/problems.ts';
-import type { SourceOptions } from './schema.ts';
-import type { AppenderPart, ForwarderPart, Parts } from './sound-parts.ts';
 import { unknownName } from '../platform/suggest.ts';
 import { checkAccountNames } from './account-checks.ts';
+import type { SourceOptions } from './schema.ts';
+import type { AppenderPart, ForwarderPart, Parts } from './sound-parts.ts';
 
 type Flows = Record<string, Step[]>;
 
@@ -85,6 +85,15 @@ function* checkAppender(
   yield { path: [...path, 'rollBy'], message };
 }
 
+function readSameFiles(first: SourceOptions | undefined, second: SourceOptions | undefined): boolean {
+  if (first?.type !== 'file' || second?.type !== 'file' || !first.enabled || !second.enabled) return false;
+  const patterns = new Set(first.paths.map(normalize));
+  return (
+    String(first.exclude) === String(second.exclude) &&
+    second.paths.some((path) => patterns.has(normalize(path)))
+  );
+}
+
 function* checkForwarder(
   name: string,
   forwarder: ForwarderPart,
@@ -97,6 +106,14 @@ function* checkForwarder(
     const isKnown = Object.hasOwn(sources, source);
     if (!isKnown) yield { path, message: unknownName('source', source, sources) };
     else if (listed.has(source)) yield { path, message: `"${source}" is listed twice: remove one` };
+    else {
+      const twin = listed.keys().find((other) => readSameFiles(sources[other], sources[source]));
+      if (twin)
+        yield {
+          path,
+          message: `"${source}" reads files that "${twin}" reads too, so each record would be written twice: remove one, or give it other paths`,
+        };
+    }
     listed.set(source, providedBy(isKnown ? sources[source] : undefined));
   }
   const provided = providedByAll([...listed.values()]);

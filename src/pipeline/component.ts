@@ -34,6 +34,8 @@ export interface CheckReport {
 export interface Definition<Context extends ComponentContext = ComponentContext> {
   /** What it reads or writes. A component with a new name and the same target is the same component. */
   readonly target: string;
+  /** Whether, having kept its name, it carries on from another target. By default it does. */
+  readonly continues?: (earlierTarget: string) => boolean;
   /** Explains it, and throws what would stop it from starting. It changes nothing and uses no network. */
   readonly check: (checkReport: CheckReport, context: Context) => void | Promise<void>;
   /** Reaches what it reads or writes, changing nothing, and says in a sentence what it found there. */

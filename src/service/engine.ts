@@ -52,7 +52,7 @@ export class Engine {
   }
 
   get isIdle(): boolean {
-    return this.#pipeline.lanes.length === 0;
+    return this.#pipeline.feeds.length === 0;
   }
 
   status(): Status {

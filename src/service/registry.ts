@@ -8,9 +8,12 @@ export interface Claimant {
   readonly type: string;
   readonly name: string;
   readonly target: string;
+  readonly continues?: ((earlierTarget: string) => boolean) | undefined;
 }
 
-interface Registration extends Claimant {
+interface Registration extends Omit<Claimant, 'continues'> {
+  /** It has been missing from a configuration, so its name no longer stands for it. */
+  readonly isDeleted?: true;
   /** Its folder, from the state folder. */
   readonly id: string;
 }
@@ -31,15 +34,17 @@ class Registry implements Model<Registration> {
 const LIKENESSES: ((claimant: Claimant, known: Registration) => boolean)[] = [
   (claimant, known) => claimant.name === known.name && claimant.target === known.target,
   (claimant, known) => claimant.target === known.target,
-  (claimant, known) => claimant.name === known.name,
+  (claimant, known) =>
+    claimant.name === known.name && !known.isDeleted && (claimant.continues?.(known.target) ?? true),
 ];
 
-/** Gives each component its lasting id. */
+/** Gives each component its lasting id. Those that are switched off must claim theirs too, or another could take it. */
 export function register(claimants: readonly Claimant[], place: StatePlace): Map<Claimant, string> {
   const registry = new Registry();
   const journal = new Journal({ ...place, stateDir: join(place.stateDir, 'registry') }, registry);
   const ids = new Map<Claimant, string>();
-  const free = new Set(registry.byId.values());
+  // The last of equals is taken, so deleted ones come first.
+  const free = new Set(registry.snapshot().sort((a, b) => Number(!a.isDeleted) - Number(!b.isDeleted)));
   for (const isLike of LIKENESSES) {
     for (const claimant of claimants) {
       if (ids.has(claimant)) continue;
@@ -53,7 +58,12 @@ export function register(claimants: readonly Claimant[], place: StatePlace): Map
   for (const claimant of claimants) {
     const id = ids.get(claimant) ?? freshId(claimant, registry);
     ids.set(claimant, id);
-    hasChanged = update(registry, { ...claimant, id }, place.report) || hasChanged;
+    const { kind, type, name, target } = claimant;
+    hasChanged = update(registry, { kind, type, name, target, id }, place.report) || hasChanged;
+  }
+  for (const known of free.values().filter(({ isDeleted }) => !isDeleted)) {
+    registry.apply({ ...known, isDeleted: true });
+    hasChanged = true;
   }
   if (hasChanged) journal.compact();
   return ids;
@@ -72,5 +82,5 @@ function update(registry: Registry, registration: Registration, report: Report):
   if (known && known.name !== name)
     report('state-adopted', `${name} carries on where ${known.name} stopped.`);
   registry.apply(registration);
-  return known?.name !== name || known.target !== target;
+  return known?.name !== name || known.target !== target || known.isDeleted === true;
 }

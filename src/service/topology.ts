@@ -55,13 +55,16 @@ export async function topologyOf(config: Config, place: Omit<StatePlace, 'stateD
     ),
   );
   const appenders = configured.filter(({ forwarder, options }) => forwarder.enabled && options.enabled);
-  const sources = await Promise.all(
-    Object.entries(config.sources)
-      .filter(
-        ([name, { enabled }]) =>
-          enabled && appenders.some(({ forwarder }) => forwarder.sources.includes(name)),
-      )
-      .map(async ([name, options]) => ({ name, options, definition: await defineSource(options, config) })),
+  const allSources = await Promise.all(
+    Object.entries(config.sources).map(async ([name, options]) => ({
+      name,
+      options,
+      definition: await defineSource(options, config),
+    })),
+  );
+  const sources = allSources.filter(
+    ({ name, options }) =>
+      options.enabled && appenders.some(({ forwarder }) => forwarder.sources.includes(name)),
   );
   const tasks = await Promise.all(
     Object.entries(config.syncTasks).map(async ([name, options]) => ({
@@ -74,11 +77,17 @@ export async function topologyOf(config: Config, place: Omit<StatePlace, 'stateD
   const claimants = new Map<object, Claimant>();
   for (const [kind, components] of [
     ['tasks', tasks],
-    ['sources', sources],
-    ['appenders', appenders],
+    ['sources', allSources],
+    ['appenders', configured],
   ] as const) {
     for (const each of components)
-      claimants.set(each, { kind, type: each.options.type, name: each.name, target: each.definition.target });
+      claimants.set(each, {
+        kind,
+        type: each.options.type,
+        name: each.name,
+        target: each.definition.target,
+        continues: each.definition.continues,
+      });
   }
   const ids = register([...claimants.values()], { ...place, stateDir: config.stateDir });
   const placed = <T extends object>(component: T): T & { id: string; stateDir: string } => {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { AppenderDefinition } from '../../pipeline/appender.ts';
-import type { CheckReport, Details, ConfigContext } from '../../pipeline/component.ts';
-import { realPathOf } from '../../storage/disk.ts';
+import type { CheckReport, ConfigContext, Details } from '../../pipeline/component.ts';
 import { formatDuration } from '../../platform/units.ts';
+import { isTaken, realPathOf } from '../../storage/disk.ts';
 import type { Table } from './catalog.ts';
 import { Failover } from './failover.ts';
 import { findUsableTable, openCatalog, tableNameOf, usingCatalog, warehouseOf } from './location.ts';
@@ -10,8 +10,8 @@ import type { TableAppenderOptions } from './options.ts';
 import { retentionOf } from './paimon/retention.ts';
 import { refuseUnsupported } from './paimon/support.ts';
 import { canGrow, columnChoiceOf, compareWithTable, definitionFor } from './rows/mapping.ts';
-import { sizingOf } from './sizing.ts';
 import { renderRefusedRows } from './rows/refused-rows.ts';
+import { sizingOf } from './sizing.ts';
 import { savedTableState } from './writing/table-state.ts';
 
 const MAX_GATHER_MS = 250;
@@ -34,6 +34,10 @@ export function defineTableAppender(
 
   return {
     target: folder ?? `${name} in ${warehouse}`,
+    // The same table in a warehouse that has moved carries on. Any other table is new, and starts from the beginning.
+    continues: (earlier) =>
+      (earlier.startsWith(`${name} in `) || earlier.endsWith(`/${options.database}.db/${options.table}`)) &&
+      (folder === undefined || isTaken(folder)),
     encoding: { layout: { format: 'json' }, columns: columnChoiceOf(options) },
     gatherMs: Math.min(options.flushInterval / 10, MAX_GATHER_MS),
     owns: (path) => folder !== undefined && path.startsWith(`${folder}/`),
