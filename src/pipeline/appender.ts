@@ -3,6 +3,7 @@ import type { ComponentContext, Definition, Details } from './component.ts';
 import type { RefusedRecords, StoredRecord } from './failures.ts';
 import type { Progress } from './progress.ts';
 import type { Encoding, Rendered } from './rendering.ts';
+import type { PartitionIdentity } from './source.ts';
 
 /** All that it takes to render a batch again. */
 export interface Provenance extends Range {
@@ -44,6 +45,8 @@ export interface AppenderContext extends ComponentContext {
   readonly committed: (progress: Progress) => void;
   /** Whether a position is still worth keeping. */
   readonly isKnown: (source: string, partition: string) => boolean;
+  readonly identityOf: (source: string, partition: string) => PartitionIdentity | undefined;
+  readonly recognise: (identity: PartitionIdentity) => Promise<[source: string, partition: string][]>;
   /** Aborts when a stop or reload reads no more. An appender that is slow over a batch leaves the rest for next time. */
   readonly stopping: AbortSignal;
   /** Aborts when a stop has run out of time. A wait on somebody else's code or pipe must end then. */

@@ -41,6 +41,10 @@ export interface Source {
   reread(range: Range): Promise<Records | undefined>;
   /** False once a partition is forgotten for good, so that positions in it can be dropped. */
   knows(partition: string): boolean;
+  /** Present if its partitions can be told by their content. */
+  identityOf?(partition: string): PartitionIdentity | undefined;
+  /** The partition that this describes, if it has it. The description may come from a source with other state. */
+  recognise?(identity: PartitionIdentity): Promise<string | undefined>;
   /** Makes everything read so far, and what its positions mean, survive a power failure. */
   checkpoint(): Promise<void>;
   /** Takes in whatever has already arrived, ahead of a stop. */
@@ -64,3 +68,6 @@ export interface SourceDefinition extends Definition<SourceContext> {
   /** Its first records. The context is `readOnly` and `once`, with no state. Nothing changes, here or anywhere else. */
   readonly sample: (request: SampleRequest, context: SourceContext) => Promise<Records[]>;
 }
+
+/** JSON that only the kind of source that made it understands. */
+export type PartitionIdentity = object;

@@ -49,6 +49,8 @@ async function replay(space, { config, timeZone, existing, steps }, { randomAcce
       checkpointSources: async () => {},
       committed: () => {},
       isKnown: () => true,
+      identityOf: () => undefined,
+      recognise: async () => [],
     });
     await appender.open();
     return appender;

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { Appender, AppenderContext, Delivery, Ending } from '../../pipeline/appender.ts';
-import { Progress } from '../../pipeline/progress.ts';
+import { type Mark, Progress } from '../../pipeline/progress.ts';
 import { Mutex, Serial } from '../../platform/async.ts';
 import { Alarm } from '../../platform/clock.ts';
 import { makeFolder, statOf } from '../../storage/disk.ts';
@@ -12,6 +12,7 @@ import { ArchiveJobs } from './archives/jobs.ts';
 import { unusedOptions } from './archives/retention.ts';
 import { type Intent, Ledger, type LedgerEntry, marksOf, type Session, type Step } from './ledger.ts';
 import { adoptRoutes, ensureOutputFolder, relocate } from './location.ts';
+import { PositionsFile } from './positions-file.ts';
 import type { Settings } from './settings.ts';
 import { planStart } from './starting.ts';
 import { DiskBudget } from './writing/disk-budget.ts';
@@ -46,6 +47,7 @@ export class FileAppender implements Appender {
   readonly #archiver: Archiver;
   readonly #jobs: ArchiveJobs;
   readonly #budget: DiskBudget;
+  readonly #positions: PositionsFile;
   readonly #writing = new Mutex();
   readonly #checkpoints = new Serial(() => this.#checkpoint());
   readonly #checkpointAlarm: Alarm;
@@ -77,6 +79,7 @@ export class FileAppender implements Appender {
     this.#archiver = new Archiver(archiving);
     this.#jobs = new ArchiveJobs(archiving, this.#archiver);
     this.#budget = new DiskBudget(settings, context, this.#archiver);
+    this.#positions = new PositionsFile(settings, context, ledger);
     const { catalogue } = this.#archiver.writer;
     settings.memory.catalogue = catalogue;
     // A new state must not give a file the id of an archive.
@@ -96,7 +99,9 @@ export class FileAppender implements Appender {
         `${options.fileName ?? options.filePattern} is already being written by ${holder}. Stop that one, or choose another name.`;
       this.#unlocks.push(lock(path, clash));
     }
+    const adopted = await this.#positions.writtenByOthers();
     if (phase === 'running' || phase === 'suspect') await this.#recover();
+    if (adopted.length > 0) await this.#adopt(adopted);
 
     const isFreshStart = occasion === 'start' && (phase === 'new' || phase === 'stopped');
     const emptying = options.append ? false : isFreshStart ? true : undefined;
@@ -104,6 +109,7 @@ export class FileAppender implements Appender {
     // Until this is durable, a power failure would leave a journal that says we stopped cleanly.
     await this.#syncJournal();
     ensureOutputFolder(disk, this.#settings, this.#ledger, this.#permissions);
+    this.#positions.save(false);
     for (const stage of planStart(
       this.#settings,
       this.#ledger,
@@ -160,6 +166,7 @@ export class FileAppender implements Appender {
       await this.#stopArchiving();
       this.#journal.record({ session: this.#session(ending === 'reload' ? 'reloading' : 'stopped') });
       this.#journal.compact();
+      this.#positions.save(this.#ledger.pending.length === 0);
     }
   }
 
@@ -217,6 +224,15 @@ export class FileAppender implements Appender {
 
   #inBackground(work: Promise<void>): void {
     work.catch(this.#context.fail);
+  }
+
+  async #adopt(marks: readonly Mark[]): Promise<void> {
+    await this.#context.checkpointSources();
+    this.#journal.record({ adopted: marks });
+    this.#context.report(
+      'state-adopted',
+      `The output was last written with other state. ${marks.length} of its logs carry on where that stopped.`,
+    );
   }
 
   async #recover(): Promise<void> {
@@ -296,7 +312,9 @@ export class FileAppender implements Appender {
     this.#performed -= intents.length;
     this.#ledger.progress.sweep(this.#context.isKnown);
     await this.#syncJournal();
-    this.#context.committed(new Progress(marksOf(intents)));
+    const marks = marksOf(intents);
+    this.#positions.noteCommit(marks);
+    this.#context.committed(new Progress(marks));
     const mayDelete = this.#settings.retention.maxAppenderBytes < Infinity;
     if (mayDelete || intents.some(({ steps }) => steps.some((step) => !('fill' in step))))
       this.#archiver.background.wake();

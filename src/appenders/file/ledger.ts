@@ -127,6 +127,8 @@ export interface Session {
 /** Where the output was when the ledger was saved. The ledger's paths are moved along when that changes. */
 export interface Location {
   readonly id: string;
+  /** Tells this state from any other that has written the same output. */
+  readonly stateId: string;
   /** The configuration's folder. */
   readonly baseDir: string;
   /** The hidden folder, and the folders of the files being written and of the archives: relative if configured so. */
@@ -154,6 +156,7 @@ interface Snapshot {
 export type LedgerEntry =
   | { readonly intents: readonly Intent[] }
   | { readonly checkpoint: number }
+  | { readonly adopted: readonly Mark[] }
   | { readonly recovered: number; readonly lengths: [id: number, length: number][] }
   | { readonly session: Session; readonly emptying?: boolean }
   | { readonly plan: ArchivePlan }
@@ -197,6 +200,7 @@ export class Ledger implements Model<LedgerEntry> {
   apply(entry: LedgerEntry): void {
     if ('intents' in entry) this.#intendAll(entry.intents);
     else if ('checkpoint' in entry) this.#commit(entry.checkpoint);
+    else if ('adopted' in entry) this.progress.advance(entry.adopted);
     else if ('recovered' in entry) this.#recover(entry.recovered, entry.lengths);
     else if ('session' in entry) this.#enter(entry.session, entry.emptying);
     else if ('plan' in entry) this.plan = entry.plan;

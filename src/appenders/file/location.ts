@@ -45,7 +45,12 @@ function formatOneBaseDir({ options, naming, baseDir }: Settings, ledger: Ledger
 export function relocate(settings: Settings, ledger: Ledger): Location {
   const { baseDir, outputFolder } = settings;
   const paths = configuredPaths(settings);
-  const before = ledger.location ?? { id: newOutputId(), baseDir: formatOneBaseDir(settings, ledger), paths };
+  const before = ledger.location ?? {
+    id: newOutputId(),
+    stateId: newOutputId(),
+    baseDir: formatOneBaseDir(settings, ledger),
+    paths,
+  };
   const oldFolder = resolve(before.baseDir, before.paths.hidden);
   const foundId = readOutputId(outputFolder);
   if (oldFolder === outputFolder)
@@ -68,6 +73,7 @@ export function relocate(settings: Settings, ledger: Ledger): Location {
   const previousFolder = resolve(baseDir, after.hidden);
   return (ledger.location = {
     id: (isCopy ? undefined : foundId) ?? newOutputId(),
+    stateId: before.stateId,
     baseDir,
     paths,
     // The folder of a moved or copied installation's old name may be the original's, which is still in use.

@@ -42,8 +42,8 @@ export class Adopter {
     this.#setting = setting;
   }
 
-  /** Unmatched generations untouched since `historyMs` are skipped. With `skipsAll`, so is everything. */
-  async adopt(scan: Scan, historyMs: number, skipsAll: boolean): Promise<void> {
+  /** With `skipsAll`, everything is skipped as history. */
+  async adopt(scan: Scan, history: History, skipsAll: boolean): Promise<void> {
     this.#added.clear();
     const families = new Map<string, Candidate[]>();
     for (const candidate of scan.candidates()) {
@@ -56,10 +56,13 @@ export class Adopter {
     for (const [name, files] of families) {
       // Whatever has appeared beside a log that we already follow is news, even if `paths` have changed since.
       const isFollowed = catalog.beginning !== undefined && catalog.hasFamily(name);
-      const isSkipped = ({ via, ctimeMs }: Found): boolean =>
-        skipsAll || (via !== 'paths' && ctimeMs <= historyMs && !(isFollowed && via === 'nearness'));
+      const isSkipped = (file: Found): boolean =>
+        skipsAll ||
+        (file.via !== 'paths' &&
+          file.ctimeMs <= history.endMsOf(name, file) &&
+          !(isFollowed && file.via === 'nearness'));
       // The first scan cannot be put off, as it decides what is history.
-      if (scan.survey.inFlux.has(name) && historyMs < Infinity) scan.settleIn(LOOK_SOON_MS);
+      if (scan.survey.inFlux.has(name) && !history.isFirstScan) scan.settleIn(LOOK_SOON_MS);
       else if (!scan.held.has(name)) await this.#adoptFamily(scan, name, files, isSkipped);
     }
   }
@@ -204,4 +207,12 @@ export class Adopter {
       return end > 0 || from === 0 ? from + end : size;
     });
   }
+}
+
+/** Which generations that `paths` do not match were there before we began, and so are skipped. */
+export interface History {
+  /** Of the present `paths`. */
+  readonly isFirstScan: boolean;
+  /** A file of this log's name that is untouched since then is history. */
+  readonly endMsOf: (name: string, file: Found) => number;
 }

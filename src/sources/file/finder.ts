@@ -21,6 +21,10 @@ export class Finder {
     return this.#paths.some((glob) => glob.matches(path)) && !this.isExcluded(path);
   }
 
+  isRotatedPath(path: string): boolean {
+    return this.#rotatedPaths.some((glob) => glob.matches(path));
+  }
+
   /** `isName` says whether a known log has this name; `known` are those logs. */
   search(
     survey: Survey,

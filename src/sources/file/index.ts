@@ -1,22 +1,22 @@
 import { dirname, relative, resolve } from 'node:path';
 import { loadEncoding } from '../../framing/encoding.ts';
 import type { Range, Records } from '../../pipeline/batch.ts';
-import type { Reader, Source, SourceContext } from '../../pipeline/source.ts';
+import type { PartitionIdentity, Reader, Source, SourceContext } from '../../pipeline/source.ts';
 import { inParallel, Serial } from '../../platform/async.ts';
 import { Alarm, backOffMs, sleep } from '../../platform/clock.ts';
 import { holdingFile, isDeviceFailure, realPathOf } from '../../storage/disk.ts';
-
-import { Adopter } from './adopter.ts';
+import { Adopter, type History } from './adopter.ts';
 import { Batcher } from './batcher.ts';
 import type { Candidate } from './candidate.ts';
 import type { Beginning, Log } from './catalog.ts';
 import { FileReader, originOf } from './file-reader.ts';
 import { Finder } from './finder.ts';
-import { Survey } from './survey.ts';
+import { identityOf, recognise } from './identities.ts';
 import { lengthOf, LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
 import { SCAN_INTERVAL_MS } from './patience.ts';
 import { Scan } from './scan.ts';
+import { Survey } from './survey.ts';
 import { type Audience, Tracker } from './tracker.ts';
 import { Watcher } from './watcher.ts';
 
@@ -124,6 +124,15 @@ export class FileSource implements Source {
     return this.#files.catalog.logs.has(partition);
   }
 
+  identityOf(partition: string): PartitionIdentity | undefined {
+    const log = this.#files.catalog.logs.get(partition);
+    return log && !log.gone ? identityOf(log, this.#context.baseDir) : undefined;
+  }
+
+  async recognise(identity: PartitionIdentity): Promise<string | undefined> {
+    return (await recognise(this.#files, identity, this.#context.baseDir))?.id;
+  }
+
   checkpoint(): Promise<void> {
     return this.#securing.run();
   }
@@ -180,15 +189,19 @@ export class FileSource implements Source {
 
     const paths = JSON.stringify([this.#options.paths, this.#options.rotatedPaths, this.#options.exclude]);
     if (catalog.beginning && catalog.beginning.baseDir !== baseDir) this.#rebase(catalog.beginning);
-    const historyMs = catalog.beginning?.paths === paths ? catalog.beginning.atMs : Infinity;
-    if (historyMs === Infinity) this.#dropUnwanted();
+    const hasNewPaths = catalog.beginning?.paths !== paths;
+    if (hasNewPaths) this.#dropUnwanted();
     const logs = [...catalog.logs.values()].filter((log) => !log.gone);
     const survey = new Survey((folder) => watches && this.#watcher.want(folder), this.#lastNames);
     this.#finder.search(survey, (name) => catalog.hasFamily(name), logs);
     const scan = new Scan(survey, began.elapsed, this.#files, this.#context, this.#candidates);
     await this.#tracker.follow(scan, logs);
-    await this.#adopter.adopt(scan, historyMs, !catalog.beginning && this.#options.startAt === 'end');
-    if (historyMs === Infinity) journal.record({ beginning: { paths, baseDir, atMs: began.fileTimeMs } });
+    await this.#adopter.adopt(
+      scan,
+      this.#history(hasNewPaths),
+      !catalog.beginning && this.#options.startAt === 'end',
+    );
+    if (hasNewPaths) journal.record({ beginning: { paths, baseDir, atMs: began.fileTimeMs } });
     scan.tidy();
     this.#watch(survey, watches);
 
@@ -200,6 +213,22 @@ export class FileSource implements Source {
     this.#restUntil = clock.elapsed() + SCAN_REST_FACTOR * (clock.elapsed() - began.elapsed);
     if (!this.#isClosed && (watches || !scan.isSettled)) this.#alarm.ringWithin(scan.nextMs);
     for (const reader of this.#readers) reader.afterScan();
+  }
+
+  /** Changed `paths` begin anew only for the files that the earlier ones did not reach. */
+  #history(hasNewPaths: boolean): History {
+    const { beginning } = this.#files.catalog;
+    if (!beginning || !hasNewPaths)
+      return { isFirstScan: !beginning, endMsOf: () => beginning?.atMs ?? Infinity };
+    const [paths, rotatedPaths, exclude] = JSON.parse(beginning.paths) as [string[], string[], string[]];
+    const earlier = new Finder({ ...this.#options, paths, rotatedPaths, exclude }, this.#context.baseDir);
+    return {
+      isFirstScan: true,
+      endMsOf: (name, { path, via }) =>
+        earlier.matches(name) && (via === 'nearness' || earlier.isRotatedPath(path))
+          ? beginning.atMs
+          : Infinity,
+    };
   }
 
   /** The configuration's folder has been moved or copied, and with it the logs that relative `paths` lead to. */
