@@ -1,7 +1,7 @@
 import type { Range, Records } from './batch.ts';
 import type { ComponentContext, Definition, Details } from './component.ts';
 import type { RefusedRecords, StoredRecord } from './failures.ts';
-import type { Progress } from './progress.ts';
+import type { Mark, Progress } from './progress.ts';
 import type { Encoding, Rendered } from './rendering.ts';
 import type { PartitionIdentity } from './source.ts';
 
@@ -89,6 +89,12 @@ export interface AppenderDefinition extends Definition {
   readonly create: (context: AppenderContext) => Appender;
   /** Its positions as saved, read without changing anything. */
   readonly savedProgress: (stateDir: string) => Progress;
+  /** Positions that opening it would take over from its destination. Throws the refusal that opening would. */
+  readonly writtenByOthers?: (stateDir: string, recognise: AppenderContext['recognise']) => Promise<Mark[]>;
+  /** The paths that its retention would delete as soon as it is opened. */
+  readonly deletesAtStart?: (stateDir: string) => string[];
+  /** How many files it keeps open at the least. By default one, its journal. */
+  readonly openFiles?: number;
   /** For `status`, whether it is running or not. It must be quick. */
   readonly details?: (stateDir: string) => Details;
   /** Present if it uses `context.refused`. Makes of records that it stored there what its flow and layout once did. */

@@ -14,7 +14,7 @@ import { BatchPump, type SourceSubscription } from './batch-pump.ts';
 import type { ComponentContext } from './component.ts';
 import type { Progress } from './progress.ts';
 import type { AsyncRenderer } from './rendering.ts';
-import type { Lag, PartitionIdentity } from './source.ts';
+import { type Lag, recogniseIn } from './source.ts';
 import type { SupervisedSource } from './supervised-source.ts';
 
 /** When a forwarder that does not forward on arrival runs. */
@@ -188,7 +188,7 @@ export class Lane {
       committed: (progress) => this.#onCommit(progress),
       isKnown: (source, partition) => !feedOf(source)?.isStarted || feedOf(source)!.source.knows(partition),
       identityOf: (source, partition) => feedOf(source)?.source.identityOf?.(partition),
-      recognise: (identity) => this.#recognise(identity),
+      recognise: (identity) => recogniseIn(this.#setting.feeds, identity),
       fail: (error) => {
         if (this.#appender === appender) this.#fault ??= { error };
         this.#woken.notify();
@@ -197,15 +197,6 @@ export class Lane {
     this.#appender = appender;
     this.seek(await appender.open());
     return appender;
-  }
-
-  async #recognise(identity: PartitionIdentity): Promise<[source: string, partition: string][]> {
-    const found: [string, string][] = [];
-    for (const { id, source } of this.#setting.feeds) {
-      const partition = await source.recognise?.(identity);
-      if (partition !== undefined) found.push([id, partition]);
-    }
-    return found;
   }
 
   async #abandon(): Promise<void> {

@@ -71,3 +71,15 @@ export interface SourceDefinition extends Definition<SourceContext> {
 
 /** JSON that only the kind of source that made it understands. */
 export type PartitionIdentity = object;
+
+export async function recogniseIn(
+  sources: readonly { readonly id: string; readonly source: Source }[],
+  identity: PartitionIdentity,
+): Promise<[source: string, partition: string][]> {
+  const found: [string, string][] = [];
+  for (const { id, source } of sources) {
+    const partition = await source.recognise?.(identity);
+    if (partition !== undefined) found.push([id, partition]);
+  }
+  return found;
+}

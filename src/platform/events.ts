@@ -14,6 +14,7 @@ export const EVENT_LEVELS = {
   recovered: 'info',
   resumed: 'info',
   'state-adopted': 'info',
+  planned: 'info',
   unparsed: 'warn',
   misread: 'warn',
   'record-split': 'warn',

@@ -4,6 +4,7 @@ import { describeError } from '../platform/errors.ts';
 import { describeSchedule } from '../platform/schedule.ts';
 import { testAccount } from './components.ts';
 import { inspectTopology, lookingContext } from './inspect.ts';
+import { planOf } from './plan.ts';
 
 export interface Finding {
   readonly kind: 'account' | 'task' | 'source' | 'appender';
@@ -84,11 +85,15 @@ export async function checkConfig(config: Config, connect = false): Promise<Find
   }
   for (const source of topology.sources)
     await examine('source', source, lookingContext(config, source, topology));
-  for (const appender of topology.appenders) {
+  const plans = await planOf(config, topology);
+  for (const [index, appender] of topology.appenders.entries()) {
     const { options, forwarder } = appender;
     const through = options.flow === undefined ? 'all data' : `what the flow ${options.flow} passes`;
     const what = `It takes ${through} from ${forwarder.sources.join(', ')}, ${describeSchedule(forwarder.schedule)}.`;
     await examine('appender', appender, lookingContext(config, appender, topology), what);
+    const [finding, plan] = [findings.at(-1)!, plans[index]!];
+    finding.explanation.push(...plan.sentences);
+    if (plan.refusal) finding.refusal ??= plan.refusal;
   }
   await Promise.all(connections);
   return findings;

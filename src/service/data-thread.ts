@@ -42,6 +42,13 @@ async function runUntilEnd(): Promise<void> {
     port.postMessage({ finished: true } satisfies Notice);
 }
 
+/** Says which appenders will do anything but continue. */
+async function logPlan(config: Config): Promise<void> {
+  const [{ planOf }, { inspectTopology }] = await Promise.all([import('./plan.ts'), import('./inspect.ts')]);
+  for (const { name, isNews, sentences } of await planOf(config, await inspectTopology(config)))
+    if (isNews) log({ component: name, name: 'planned', message: sentences.join(' '), count: 1 });
+}
+
 const api = {
   claim: (stateDir: string): void => void (unclaim = claimStateFolder(stateDir)),
   unclaim: (): void => unclaim?.(),
@@ -69,6 +76,7 @@ const api = {
       awaited = undefined;
       await current.engine.stop('reload');
       try {
+        await logPlan(config);
         current = { config, environment, engine: await Engine.open(config, environment, 'reopen') };
       } catch (error) {
         current.engine = await Engine.open(current.config, environment, 'reopen').catch((cause: unknown) => {

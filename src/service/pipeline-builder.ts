@@ -15,6 +15,7 @@ import { nextRunMs } from '../platform/schedule.ts';
 import type { Disk } from '../storage/disk.ts';
 import { Health } from './health.ts';
 import { Helpers } from './helpers.ts';
+import { requireOpenFiles } from './open-file-limit.ts';
 import { type PlannedAppender, type PlannedSource, type Topology, topologyOf } from './topology.ts';
 
 export interface Environment {
@@ -63,6 +64,7 @@ export class PipelineBuilder {
       disk,
       report: (name, message, count = 1) => log({ component: 'service', name, message, count }),
     });
+    requireOpenFiles(topology.appenders);
     const feeds = topology.sources.map((source) => this.#feedOf(source, topology));
     const lanes = [];
     for (const appender of topology.appenders) lanes.push(await this.#laneOf(appender, feeds));

@@ -12,7 +12,7 @@ import { ArchiveJobs } from './archives/jobs.ts';
 import { unusedOptions } from './archives/retention.ts';
 import { type Intent, Ledger, type LedgerEntry, marksOf, type Session, type Step } from './ledger.ts';
 import { adoptRoutes, ensureOutputFolder, relocate } from './location.ts';
-import { PositionsFile } from './positions-file.ts';
+import { PositionsFile, writtenByOthers } from './positions-file.ts';
 import type { Settings } from './settings.ts';
 import { planStart } from './starting.ts';
 import { DiskBudget } from './writing/disk-budget.ts';
@@ -99,7 +99,7 @@ export class FileAppender implements Appender {
         `${options.fileName ?? options.filePattern} is already being written by ${holder}. Stop that one, or choose another name.`;
       this.#unlocks.push(lock(path, clash));
     }
-    const adopted = await this.#positions.writtenByOthers();
+    const adopted = await writtenByOthers(this.#settings, this.#ledger, this.#context.recognise);
     if (phase === 'running' || phase === 'suspect') await this.#recover();
     if (adopted.length > 0) await this.#adopt(adopted);
 

@@ -8,7 +8,9 @@ import { marksOf } from './ledger.ts';
 import { readLedger } from './location.ts';
 import type { Naming } from './names/naming.ts';
 import type { FileAppenderOptions } from './options.ts';
+import { writtenByOthers } from './positions-file.ts';
 import { detailsOf } from './reading/details.ts';
+import { forecast } from './reading/forecast.ts';
 import { settingsOf } from './settings.ts';
 import { followLinks } from './writing/opener.ts';
 
@@ -60,6 +62,11 @@ export function defineFileAppender(
       const { explain } = await import('./explain.ts');
       explain(settings, clock.now()).forEach(checkReport.explain);
     },
+    // Its locks, its journal and the file being written.
+    openFiles: naming.lockPaths.length + 2,
+    writtenByOthers: (stateDir, recognise) =>
+      writtenByOthers(settings, readLedger(settings, stateDir), recognise),
+    deletesAtStart: (stateDir) => forecast(settings, stateDir, Date.now()).deletesNow.map(({ path }) => path),
     savedProgress(stateDir) {
       const ledger = readLedger(settings, stateDir);
       ledger.progress.advance(marksOf(ledger.pending));

@@ -25,8 +25,55 @@ interface Saved {
   readonly logs: readonly (readonly [identity: PartitionIdentity, position: Position])[];
 }
 
+const pathOf = ({ outputFolder }: Settings): string => join(outputFolder, 'positions.json');
+
+/** It is not synced, so a power failure can leave it torn. */
+function read(settings: Settings): Saved | undefined {
+  try {
+    const saved = JSON.parse(readFileSync(pathOf(settings), 'utf8')) as Saved;
+    return saved.format === FORMAT ? saved : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Someone who deletes both the state and the visible files wants to start afresh. */
+function holdsRecords({ naming }: Settings): boolean {
+  return [naming.active?.root, naming.archive.root].some(
+    (root) =>
+      root !== undefined &&
+      globSync('**', { cwd: root }).some(
+        (name) => naming.owns(join(root, name)) && statOf(join(root, name))?.size,
+      ),
+  );
+}
+
+/** The positions that other state has reached in our logs, where they are past ours. Refuses if they are uncertain. */
+export async function writtenByOthers(
+  settings: Settings,
+  { location, progress }: Ledger,
+  recognise: AppenderContext['recognise'],
+): Promise<Mark[]> {
+  const { fileName, filePattern, append } = settings.options;
+  const saved = read(settings);
+  if (!saved || saved.stateId === location!.stateId || !append || !holdsRecords(settings)) return [];
+  const marks: Mark[] = [];
+  for (const [identity, position] of saved.logs) {
+    for (const [source, partition] of await recognise(identity)) marks.push([source, partition, position]);
+  }
+  if (marks.length > 0 && !saved.isExact) {
+    throw new Refusal(
+      `${fileName ?? filePattern} already holds records of these logs. They were written with the state in ${saved.stateDir}, ` +
+        `by a run that has not stopped cleanly, and this is other state. Run with that state, as in \`skidway run --state-dir ${saved.stateDir}\`. ` +
+        `If it is lost, \`rm ${pathOf(settings)}\` lets the logs be sent again from their beginning.`,
+    );
+  }
+  return marks.filter(
+    ([source, partition, position]) => position > (progress.of(source).get(partition) ?? 0),
+  );
+}
+
 export class PositionsFile {
-  readonly #settings: Settings;
   readonly #context: AppenderContext;
   readonly #ledger: Ledger;
   readonly #path: string;
@@ -35,34 +82,9 @@ export class PositionsFile {
   #restUntil = -Infinity;
 
   constructor(settings: Settings, context: AppenderContext, ledger: Ledger) {
-    this.#settings = settings;
     this.#context = context;
     this.#ledger = ledger;
-    this.#path = join(settings.outputFolder, 'positions.json');
-  }
-
-  /** The positions that another state has reached in our logs, where they are past ours. Refuses if they are uncertain. */
-  async writtenByOthers(): Promise<Mark[]> {
-    const saved = this.#read();
-    if (!saved || saved.stateId === this.#ledger.location!.stateId) return [];
-    if (!this.#settings.options.append || !this.#holdsRecords()) return [];
-    const marks: Mark[] = [];
-    for (const [identity, position] of saved.logs) {
-      for (const [source, partition] of await this.#context.recognise(identity))
-        marks.push([source, partition, position]);
-    }
-    if (marks.length > 0 && !saved.isExact) {
-      const { fileName, filePattern } = this.#settings.options;
-      throw new Refusal(
-        `${fileName ?? filePattern} already holds records of these logs. They were written with the state in ${saved.stateDir}, ` +
-          `by a run that did not stop cleanly, and this is other state. Run with that state, as in \`skidway run --state-dir ${saved.stateDir}\`. ` +
-          `If it is lost, \`rm ${this.#path}\` lets the logs be sent again from their beginning.`,
-      );
-    }
-    const { progress } = this.#ledger;
-    return marks.filter(
-      ([source, partition, position]) => position > (progress.of(source).get(partition) ?? 0),
-    );
+    this.#path = pathOf(settings);
   }
 
   /** Keeps the list of logs current. Their positions matter only at a stop. */
@@ -96,27 +118,5 @@ export class PositionsFile {
       // A full disk must not stop the work that frees it. No positions are better than outdated ones.
       for (const path of [this.#path, `${this.#path}.tmp`]) rmSync(path, { force: true });
     }
-  }
-
-  /** It is not synced, so a power failure can leave it torn. */
-  #read(): Saved | undefined {
-    try {
-      const saved = JSON.parse(readFileSync(this.#path, 'utf8')) as Saved;
-      return saved.format === FORMAT ? saved : undefined;
-    } catch {
-      return undefined;
-    }
-  }
-
-  /** Someone who deletes both the state and the visible files wants to start afresh. */
-  #holdsRecords(): boolean {
-    const { naming } = this.#settings;
-    return [naming.active?.root, naming.archive.root].some(
-      (root) =>
-        root !== undefined &&
-        globSync('**', { cwd: root }).some(
-          (name) => naming.owns(join(root, name)) && statOf(join(root, name))?.size,
-        ),
-    );
   }
 }
