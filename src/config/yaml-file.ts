@@ -1,4 +1,15 @@
-import { isAlias, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  parseDocument,
+  visit,
+} from 'yaml';
 import type { Alias, Document, Node, Pair, Scalar, YAMLMap } from 'yaml';
 import { describeError } from '../platform/errors.ts';
 import { formatPath, type Problem } from '../platform/problems.ts';
@@ -9,6 +20,8 @@ import { suggestion } from '../platform/suggest.ts';
 import { explainYamlError, isContained, quotingHint } from './yaml-errors.ts';
 
 const MAX_ALIASES = 1000;
+/** The parser keeps up to a kilobyte for each key, value, space and punctuation mark. A forwarder has about 80. */
+const MAX_TOKENS = 200_000;
 
 /** With no space after its colon, a key and its value are one piece of text, which a message would quote. */
 const RUN_TOGETHER = /((?:pass(?:word|phrase)|secret\w*|token|seed|key):\u00A0?)[^\s"]+/gi;
@@ -38,6 +51,7 @@ export class YamlFile {
   readonly #lines = new LineCounter();
   readonly #document: Document;
   readonly #targets = new Map<Alias, Node>();
+  readonly #pairs = new Map<YAMLMap, Map<PropertyKey, Pair>>();
   readonly #expansions = new Map<unknown, Expansion>();
   readonly #problems: { offset: number; path?: PropertyKey[]; message: string }[] = [];
   /** Lines that could not be read. Whatever else seems wrong on them follows from that. */
@@ -46,7 +60,13 @@ export class YamlFile {
   constructor(text: string, baseDir: string) {
     // YAML counts a lone CR as a line end, but the parser does not.
     this.#text = text.replaceAll(/\r\n?/g, '\n');
-    this.#document = parseDocument(this.#text, {
+    const isTooLong =
+      this.#text.length > MAX_TOKENS / 2 &&
+      new Lexer()
+        .lex(this.#text)
+        .drop(MAX_TOKENS)
+        .some(() => true);
+    this.#document = parseDocument(isTooLong ? '' : this.#text, {
       lineCounter: this.#lines,
       merge: true,
       prettyErrors: false,
@@ -59,7 +79,12 @@ export class YamlFile {
     const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
     for (const error of tabs.length > 0 ? tabs : errors)
       this.#markBroken(error.pos[0], (line) => explainYamlError(error, line));
-    if (errors.every(isContained) && this.#readNodes(baseDir)) this.data = this.#toData();
+    if (isTooLong)
+      this.#problems.push({
+        offset: 0,
+        message: `there are more than ${MAX_TOKENS} keys, values and marks between them: split it among several services`,
+      });
+    else if (errors.every(isContained) && this.#readNodes(baseDir)) this.data = this.#toData();
   }
 
   /** Records a problem that was found in `data`. */
@@ -194,7 +219,9 @@ export class YamlFile {
 
   #pairIn(map: unknown, key: PropertyKey): Pair | undefined {
     if (!isMap(map)) return undefined;
-    const own = map.items.findLast((pair) => keyOf(pair) === key);
+    const own = this.#pairs
+      .getOrInsertComputed(map, () => new Map(map.items.map((pair) => [keyOf(pair), pair])))
+      .get(key);
     if (own) return own;
     const merged = map.items.filter(isMerge).flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
     return merged.map((source) => this.#pairIn(this.#follow(source), key)).find(Boolean);

@@ -4,6 +4,9 @@ import type { Fields, FieldValue } from './record.ts';
 export const MAX_DEPTH = 100;
 /** More digits than this stay text: turning them into a `bigint` and back takes more than linear time. */
 const MAX_DIGITS = 1000;
+/** Each value takes up to about 180 bytes of memory, however short it is as text. */
+const MAX_VALUES = 500_000;
+const STRING_OR_SEPARATOR = /"[^"\\]*(?:\\[^][^"\\]*)*"?|([,[{])/g;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\[^][^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const LARGE_INTEGER = /^-?\d{16,}$/;
 
@@ -14,10 +17,11 @@ export function integerFrom(digits: string): FieldValue {
   return digits.length <= MAX_DIGITS ? BigInt(digits) : digits;
 }
 
-/** Like `JSON.parse`, but large integers keep their digits. Gives nothing for bad or too deeply nested text. */
+/** Like `JSON.parse`, but large integers keep their digits. Gives nothing for bad text, or text past the limits. */
 export function parseJson(text: string, maxDepth = MAX_DEPTH): FieldValue | undefined {
   let value: FieldValue;
   try {
+    if (text.length > MAX_VALUES && hasTooManyValues(text)) return undefined;
     value = JSON.parse(text) as FieldValue;
   } catch {
     return undefined;
@@ -29,6 +33,11 @@ export function parseJson(text: string, maxDepth = MAX_DEPTH): FieldValue | unde
     LARGE_INTEGER.test(token) ? `"${token}"` : token,
   );
   return restored(value, JSON.parse(quoted) as FieldValue);
+}
+
+function hasTooManyValues(text: string): boolean {
+  let count = 0;
+  return text.matchAll(STRING_OR_SEPARATOR).some(([, separator]) => separator && ++count > MAX_VALUES);
 }
 
 function survey(value: FieldValue | undefined, depthLeft: number): 'exact' | 'rounded' | 'deep' {

@@ -1,6 +1,7 @@
 import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { reload, skidway, startService } from '../support/command.ts';
+import { parseJson } from '../../src/platform/json-value.ts';
+import { launch, reload, skidway, startService } from '../support/command.ts';
 import { seeded } from '../support/random.ts';
 import { lines, rolling, simpleConfig, until, Workspace } from '../support/workspace.ts';
 
@@ -207,3 +208,49 @@ test.for([1, 2, 3])(
     expect(space.output(), done.join(' ')).toBe(lines('a', 1, state.written));
   },
 );
+
+test('check and a reload say who continues, who starts from the beginning, and what is deleted or refused', async () => {
+  const space = new Workspace();
+  space.write('logs/app.log', 'x'.repeat(99).concat('\n').repeat(10));
+  const config = simpleConfig({ appender: { ...rolling(250), fileIndex: 'max' } });
+  await runWith(space, config);
+  const service = await startService(space);
+  config.forwarders.added = forwarder(['app'], 'new.txt');
+  config.forwarders.archive.appenders.main.maxFiles = 2;
+  space.configure(config);
+  const { stdout } = await skidway(space, ['check']);
+  expect(stdout).toContain('It continues in app where it stopped.');
+  expect(stdout).toContain('It starts from the beginning of app (1000 B).');
+  expect(stdout).toContain(`Its limits delete these archives at once: ${space.path('out/app-1.log')}.`);
+  await reload(service);
+  await service.logged('It starts from the beginning of app (1000 B).');
+  await service.kill('SIGKILL');
+  const refused = await skidway(space, ['check', '--state-dir', 'other']);
+  expect(refused.code).not.toBe(0);
+  expect(refused.stdout + refused.stderr).toContain('already holds records of these logs');
+});
+
+test('more appenders than the limit of open files allows are refused before anything is written', async () => {
+  const space = new Workspace();
+  space.write('logs/app.log', 'a\n');
+  const forwarders = Object.fromEntries(
+    Array.from({ length: 100 }, (_, at) => [`f${at}`, forwarder(['app'], at)]),
+  );
+  space.configure({ sources: { app: source() }, forwarders });
+  const under = (limit) =>
+    launch(space, ['run', '--once'], ['sh', '-c', `ulimit -n ${limit} && exec "$@"`, 'sh']);
+  const refused = under(256);
+  expect(await refused.exited).not.toBe(0);
+  expect(refused.stderr).toContain('ulimit -n 800');
+  expect(space.names()).toEqual([]);
+  expect(await under(800).exited).toBe(0);
+  expect(space.names()).toHaveLength(100);
+});
+
+test('YAML and JSON records with more values than fit in memory are refused', async () => {
+  const space = new Workspace();
+  space.write('skidway.yaml', `a: [${'[[[1]]],'.repeat(200_000)}]`);
+  expect((await skidway(space, ['check'])).stderr).toContain('more than 200000 keys, values and marks');
+  expect(parseJson(`[${'{},'.repeat(500_000)}1]`)).toBeUndefined();
+  expect(parseJson(`["${'{},\\"'.repeat(500_000)}"]`)).toHaveLength(1);
+});
