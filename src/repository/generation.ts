@@ -17,6 +17,7 @@ export interface Generation {
   readonly size: number;
   readonly mtimeMs: number;
   readonly inode: number;
+  readonly mode?: number | undefined;
   /** What was seen is too coarse or too old to show that it is unchanged. */
   readonly isUnsure?: boolean;
   /** When it was first missed at the source. */

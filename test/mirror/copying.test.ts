@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/platform/clock.ts';
 import { systemDisk } from '../../src/storage/disk.ts';
@@ -76,11 +76,15 @@ describe('what is copied', () => {
 
 describe('the repository', () => {
   test.for([
-    [{}, 0o640],
-    [{ fileMode: '0664', group: process.getgid() }, 0o664],
-  ])('has only the copies, with %j', async ([task, mode]) => {
+    [{}, 0o644, 0o640],
+    [{}, 0o640, 0o600],
+    [{ group: process.getgid() }, 0o640, 0o640],
+    [{ group: process.getgid() }, 0o600, 0o600],
+    [{ fileMode: '0664', group: process.getgid() }, 0o600, 0o664],
+  ])('has only the copies, with %j and a source of mode %i', async ([task, sourceMode, mode]) => {
     const { space, sync, close } = await openMirror({ task, directory: { repositoryDirectory: 'sub' } });
     space.write('logs/app.log', 'one\n');
+    chmodSync(space.path('logs/app.log'), sourceMode);
     space.setTime('logs/app.log', 1e12);
     await sync();
     await close();

@@ -39,9 +39,10 @@ describe.for(KINDS)('%s', (kind) => {
 
     space.write('logs/a/b/app.log', 'twelve bytes');
     space.setTime('logs/a/b/app.log', 1_700_000_000_000);
+    fs.chmodSync(space.path('logs/a/b/app.log'), 0o604);
     const inode = kind === 'sftp' ? 0 : fs.statSync(space.path('logs/a/b/app.log')).ino;
     expect((await transport.list(folder)).files).toEqual([
-      { path: 'a/b/app.log', size: 12, mtimeMs: 1_700_000_000_000, inode },
+      { path: 'a/b/app.log', size: 12, mtimeMs: 1_700_000_000_000, inode, mode: 0o604 },
     ]);
     expect(await failureOf(transport.list({ path: space.path('logs/none') }))).toMatch(
       /Cannot list .*logs\/none: it does not exist/,

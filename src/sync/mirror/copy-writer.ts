@@ -131,7 +131,7 @@ export class CopyWriter {
     const { repository } = this.#visit.session;
     const path = repository.pathOf(generation.stored!);
     if (generation.length === 0)
-      return openOrCreate(this.#disk, path, O_RDWR | PLAINLY, repository.permissions);
+      return openOrCreate(this.#disk, path, O_RDWR | PLAINLY, repository.permissionsFor(generation));
     if (hasWholeCopy(generation)) return openCopy(this.#disk, repository.root, generation, O_RDWR);
     return unlessMissing(() => this.#disk.open(path, O_RDWR | PLAINLY));
   }

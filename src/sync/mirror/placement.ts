@@ -178,14 +178,14 @@ async function rename(visit: Visit, names: ReadonlyMap<Generation, string>): Pro
 /** A file is made when its first bytes come; an empty one, here. */
 async function giveHomes(visit: Visit, homes: ReadonlyMap<Generation, string>): Promise<void> {
   const { repository, run } = visit.session;
-  const { disk, permissions } = repository;
+  const { disk } = repository;
   const placed: Generation[] = [];
   for (const [generation, stored] of homes) {
     const path = repository.pathOf(stored);
     try {
       if (isTaken(path)) throw new Error(`${path} is in the way`);
       if (generation.size === 0) {
-        disk.close(openOrCreate(disk, path, O_WRONLY | PLAINLY, permissions));
+        disk.close(openOrCreate(disk, path, O_WRONLY | PLAINLY, repository.permissionsFor(generation)));
         run.did({ kind: 'fetch', path: stored, bytes: 0 });
       }
       placed.push({ ...generation, stored, isStuck: undefined });

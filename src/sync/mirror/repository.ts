@@ -4,7 +4,7 @@ import { inParallel, Mutex, Serial } from '../../platform/async.ts';
 import { type Disk, isTaken, makeFolder, statOf, syncPath, unlessMissing } from '../../storage/disk.ts';
 import { Journal, type StatePlace } from '../../storage/journal.ts';
 import { lock, type Unlock } from '../../storage/lock.ts';
-import type { Permissions } from '../../storage/permissions.ts';
+import { type Permissions, restrictedTo } from '../../storage/permissions.ts';
 import type { Generation } from '../../repository/generation.ts';
 import { type Change, channelName, type Entry, Inventory } from '../../repository/inventory.ts';
 import type { Run } from '../task.ts';
@@ -52,6 +52,13 @@ export class Repository {
     for (const { id, movingTo } of this.inventory.generations.values()) if (movingTo) this.#moving.add(id);
     this.#channel = new BroadcastChannel(channelName(place.stateDir));
     this.#channel.unref();
+  }
+
+  /** No more readable than its source. Groups mean nothing across hosts, so only a written `group` stands for the source's. */
+  permissionsFor({ mode }: Generation): Permissions {
+    if (mode === undefined) return this.permissions;
+    const keepsGroup = (mode & 0o004) !== 0 || this.permissions.groupId !== undefined;
+    return restrictedTo(this.permissions, { mode: keepsGroup ? mode : mode & 0o700 });
   }
 
   pathOf(stored: string): string {

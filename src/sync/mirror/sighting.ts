@@ -4,13 +4,14 @@ import type { FileFacts, ListedFile } from '../../tailing/files/transport.ts';
 import { COARSE_TIME_MS } from './patience.ts';
 
 export function factsOf(
-  { size, mtimeMs, inode }: FileFacts,
+  { size, mtimeMs, inode, mode }: FileFacts,
   now: number,
 ): FileFacts & Pick<Generation, 'isUnsure'> {
   return {
     size,
     mtimeMs,
     inode,
+    ...(mode !== undefined && { mode }),
     isUnsure: (inode === 0 && Math.abs(now - mtimeMs) < COARSE_TIME_MS) || undefined,
   };
 }

@@ -40,7 +40,7 @@ function factsOf({ size, mtimeMs, ino }: fs.Stats): FileFacts {
 }
 
 function entryOf(name: string, { mode, size, mtimeMs, ino }: fs.Stats): Entry {
-  return { name, kind: kindOf(mode), size, mtimeMs: Math.floor(mtimeMs), inode: ino };
+  return { name, kind: kindOf(mode), size, mtimeMs: Math.floor(mtimeMs), inode: ino, mode: mode & 0o777 };
 }
 
 export const identityOf = ({ dev, ino }: fs.Stats): string => `${dev}:${ino}`;

@@ -195,10 +195,10 @@ class Scan {
     return holdsWantedFiles(place) && this.#fileFilter.takesName(name, pathIn(place.path, name));
   }
 
-  #add(place: Place, name: string, { size, mtimeMs, inode }: Entry): void {
+  #add(place: Place, name: string, { size, mtimeMs, inode, mode }: Entry): void {
     if (!this.#fileFilter.takesAge(mtimeMs)) return;
     this.#countOne();
-    this.#listing.files.push({ path: pathIn(place.path, name), size, mtimeMs, inode });
+    this.#listing.files.push({ path: pathIn(place.path, name), size, mtimeMs, inode, mode });
   }
 
   #skip(place: Place, name: string, error: unknown): void {

@@ -14,6 +14,8 @@ export interface FileFacts {
   readonly mtimeMs: number;
   /** It only nominates, as inodes are used again. 0 over SFTP. */
   readonly inode: number;
+  /** Its permission bits, where a listing gives them. */
+  readonly mode?: number | undefined;
 }
 
 export interface ListedFile extends FileFacts {

@@ -82,7 +82,7 @@ class Watching {
       if (!isWanted) continue;
       relist ||= isRenamed || !entry;
       if (entry?.kind === 'file' && this.#fileFilter.takesAge(entry.mtimeMs))
-        files.push({ path, size: entry.size, mtimeMs: entry.mtimeMs, inode: entry.inode });
+        files.push({ path, size: entry.size, mtimeMs: entry.mtimeMs, inode: entry.inode, mode: entry.mode });
     }
     if (!this.#needsSurvey) return { files, relist };
     this.#needsSurvey = false;

@@ -58,11 +58,21 @@ export class ListingBuilder {
   }
 
   add(item: unknown): this {
-    const { paths, sizes, times, inodes, unreadable = [], skipped = [] } = fieldsOf<FilesItem>(item);
-    const [sizeOf, timeOf, inodeOf] = [listOf(sizes), listOf(times), listOf(inodes)];
+    const {
+      paths,
+      sizes,
+      times,
+      inodes,
+      modes = [],
+      unreadable = [],
+      skipped = [],
+    } = fieldsOf<FilesItem>(item);
+    const [sizeOf, timeOf, inodeOf, modeOf] = [listOf(sizes), listOf(times), listOf(inodes), listOf(modes)];
     listOf(paths).forEach((path, at) => {
       const { size, mtimeMs, inode } = factsFrom(sizeOf[at], timeOf[at], inodeOf[at]);
-      if (this.#admits(path)) this.listing.files.push({ path, size, mtimeMs, inode });
+      const mode = modeOf[at];
+      if (this.#admits(path))
+        this.listing.files.push({ path, size, mtimeMs, inode, mode: isCount(mode) ? mode : undefined });
     });
     this.#addOmissions(unreadable, this.listing.unreadable);
     this.#addOmissions(skipped, this.listing.skipped);

@@ -58,6 +58,8 @@ export interface FilesItem {
   readonly sizes: number[];
   readonly times: number[];
   readonly inodes: number[];
+  /** An agent of release 0.1.0 sends none. */
+  readonly modes?: (number | undefined)[];
   readonly unreadable?: Omission[];
   readonly skipped?: Omission[];
   readonly relist?: boolean;
@@ -69,6 +71,7 @@ export function columnsOf(files: Listing['files']): FilesItem {
     sizes: files.map((file) => file.size),
     times: files.map((file) => file.mtimeMs),
     inodes: files.map((file) => file.inode),
+    modes: files.map((file) => file.mode),
   };
 }
 

@@ -20,7 +20,7 @@ const READ_BYTES = 128 * 1024;
 const MOST_NAME_LENGTH = 255;
 
 function entryOf(name: string, { mode, size = 0, mtime = 0 }: Partial<Stats>): Entry {
-  return { name, kind: kindOf(mode ?? 0), size, mtimeMs: mtime * 1000, inode: 0 };
+  return { name, kind: kindOf(mode ?? 0), size, mtimeMs: mtime * 1000, inode: 0, mode: mode && mode & 0o777 };
 }
 
 function unlessEnded(error: unknown): undefined {
