@@ -135,3 +135,23 @@ describe('archives that were there before the first start', () => {
     },
   );
 });
+
+test('a time trigger that is added names the current file for its last write', async () => {
+  const space = new Workspace();
+  const pattern = { filePattern: 'out/app-%d{yyyy-MM-dd}-%i.log', sizeTrigger: '1MB' };
+  const dayOf = (days) =>
+    Temporal.Instant.fromEpochMilliseconds(Date.now() + days * DAY_MS)
+      .toZonedDateTimeISO(Temporal.Now.timeZoneId())
+      .toPlainDate();
+  for (const [days, more] of [
+    [0, {}],
+    [3, {}],
+    [5, { timeTrigger: 1 }],
+  ]) {
+    await forward(space, configWith({ ...pattern, ...more }), `day ${days}\n`, Date.now() + days * DAY_MS);
+  }
+  expect(space.files()).toEqual({
+    [`app-${dayOf(3).toString()}-1.log`]: 'day 0\nday 3\n',
+    'app.log': 'day 5\n',
+  });
+});

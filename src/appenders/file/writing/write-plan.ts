@@ -227,8 +227,13 @@ export class WritePlan {
     return period !== undefined && timeMs >= period.startMs - slackMs && timeMs < period.endMs;
   }
 
-  #periodOf({ begunMs }: OutputFile): Period | undefined {
-    return begunMs === undefined ? undefined : this.#triggers.periods?.from(begunMs);
+  /** A file that was written before there was a time trigger can span periods. It belongs to that of its last write. */
+  #periodOf({ begunMs, lastWriteMs, length }: OutputFile): Period | undefined {
+    const { periods, byRecord } = this.#triggers;
+    const first = begunMs === undefined ? undefined : periods?.from(begunMs);
+    return first && !byRecord && length > 0 && lastWriteMs >= first.endMs
+      ? periods!.from(lastWriteMs)
+      : first;
   }
 
   #current(slot: string): OutputFile | undefined {
