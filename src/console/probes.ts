@@ -2,6 +2,7 @@
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Address } from '../config/console-options.ts';
+import { problemsOf } from '../service/problems.ts';
 import type { Service } from '../service/service.ts';
 import { listenAt, stopListening } from './listener.ts';
 import { METRICS_TYPE, metricsOf } from './metrics.ts';
@@ -20,9 +21,8 @@ export async function healthOf(service: Service, onlyLiveness: boolean): Promise
     sleep(PATIENCE_MS, undefined, { ref: false }),
   ]);
   if (!status) return { code: 503, status: 'unresponsive' };
-  const isFailing = [...status.tasks, ...status.sources, ...status.appenders].some(
-    ({ errors }) => errors.length > 0,
-  );
+  // After a refused reload the old configuration still works.
+  const isFailing = problemsOf({ ...status, reloadError: undefined }).length > 0;
   return { code: isFailing && !onlyLiveness ? 503 : 200, status: isFailing ? 'failing' : 'ok' };
 }
 

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { DeadlineExceeded, withDeadline } from '../platform/deadline.ts';
 
 /** The processor time that a short record may take. It shrinks with each offender, so that a flood passes quickly. */
@@ -86,14 +85,8 @@ function finishes(ms: number, work: () => void): boolean {
   }
 }
 
-/** The time that this thread has run, where the system tells; otherwise that of the process. */
+/** The time that this thread has run. */
 function processorMs(): number {
-  try {
-    const nanoseconds = Number.parseInt(readFileSync('/proc/thread-self/schedstat', 'latin1'));
-    if (nanoseconds > 0) return nanoseconds / 1e6;
-  } catch {
-    // Only Linux has that file.
-  }
-  const { user, system } = process.cpuUsage();
+  const { user, system } = process.threadCpuUsage();
   return (user + system) / 1000;
 }
