@@ -26,3 +26,15 @@ export function misreadingOf(start: Buffer, encoding: TextEncoding): string | un
   if (text.includes('\n') || text.indexOf('\r') === text.lastIndexOf('\r')) return undefined;
   return "seems to end its lines with CR alone, so they are read as one. Have them end in LF or CRLF, as `tr '\\r' '\\n'` does.";
 }
+
+/** Control characters that text has no use for. Others separate fields, or colour a terminal. */
+// oxlint-disable-next-line no-control-regex -- they are what is sought
+const NOT_TEXT = /\0{2,}|[\x04-\x06\x10-\x1a]/g;
+const LEAST_SIGNS_OF_BINARY = 4;
+/** Programs and random bytes have a sign in about every 20 bytes. A log with a few stray bytes has far fewer. */
+const MOST_BYTES_FOR_A_SIGN = 64;
+
+export function isBinary(head: Buffer, encoding: TextEncoding): boolean {
+  const signs = encoding.toUtf8(head).toString('latin1').match(NOT_TEXT)?.length ?? 0;
+  return signs >= Math.max(LEAST_SIGNS_OF_BINARY, head.length / MOST_BYTES_FOR_A_SIGN);
+}

@@ -21,6 +21,25 @@ export function isRotationOf(path: string, name: string): boolean {
   return isBeside(path, name) && ROTATION_SUFFIX.test(path.slice(name.length));
 }
 
+export function isEditorBackup(path: string, name: string): boolean {
+  return path === `${name}~`;
+}
+
+/** The logs of which this could be an archive as Log4j and Logback name them: `app.log` for `app-2027-01-04-1.log.gz`. */
+export function namesBeforeIndex(path: string): string[] {
+  const [, stem, extension] = /^(.*\d)(\.[a-z]\w*)$/is.exec(path.replace(/\.gz$/i, '')) ?? [];
+  const names: string[] = [];
+  for (let at = (stem?.length ?? 0) - 1; at > 0 && /[\d._T-]/.test(stem![at]!); at--) {
+    if (/^[._-]\d/.test(stem!.slice(at, at + 2))) names.push(stem!.slice(0, at) + extension!);
+  }
+  return names;
+}
+
+/** The same for the archives of one pattern, compressed yet or not. */
+export function shapeOf(path: string): string {
+  return path.replace(/\.gz$/i, '').replaceAll(/\d+/g, '0');
+}
+
 /** Says which log a rotated file in another folder belongs to: `old/app-1.log.gz` goes with the nearest `app.log`. */
 export class StrayFamilies {
   /** By folder and name less its extension. A folder with several such logs below it holds no answer. */

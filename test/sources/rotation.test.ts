@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -248,5 +249,79 @@ describe('which rotated files are read', () => {
     const run = await runOnce(space, simpleConfig());
     expect(space.output()).toBe('one\ntwo\n');
     expect(run.warnings()).toEqual([]);
+  });
+});
+
+describe('logs are told apart by evidence', () => {
+  const config = simpleConfig({ source: { paths: ['logs/app.log'] } });
+
+  test.for(['app-%i.log.gz', 'app-2027-01-04-%i.log.gz', 'app.2027-01-04.%i.log.gz', 'app-%i.log'])(
+    'archives named %s that were made while we were stopped are found with no option',
+    async (pattern) => {
+      const space = new Workspace();
+      const roll = (index) => {
+        const name = `logs/${pattern.replace('%i', index)}`;
+        if (!name.endsWith('.gz')) return space.rename('logs/app.log', name);
+        space.write(name, gzipSync(space.read('logs/app.log')));
+        space.remove('logs/app.log');
+      };
+      space.write('logs/app.log', 'history\n');
+      roll(1);
+      space.age(`logs/${pattern.replace('%i', 1)}`, 60_000);
+      space.write('logs/app.log', lines('a', 1, 10));
+      await runOnce(space, config);
+      for (const index of [2, 3, 4]) {
+        space.append('logs/app.log', lines('a', 10 * index - 9, 10 * index));
+        await sleep(20);
+        roll(index);
+      }
+      space.write('logs/app.log', lines('a', 41, 50));
+      const run = await runOnce(space, config);
+      expect(space.output()).toBe(lines('a', 1, 50));
+      expect(run.warnings()).toEqual([]);
+    },
+  );
+
+  test('a file with such a name and other bytes is not read', async () => {
+    const space = new Workspace();
+    space.write('logs/app.log', 'a\n');
+    await runOnce(space, config);
+    space.write('logs/app-2.log', 'another program\n');
+    space.write('logs/app-3.log.gz', gzipSync('another program\n'));
+    space.rename('logs/app.log', 'logs/app.log.1');
+    space.write('logs/app.log', 'b\n');
+    await runOnce(space, config);
+    expect(space.output()).toBe('a\nb\n');
+  });
+
+  test.for([0, 1, 2, 3, 4, 5, 6, 7])(
+    "an editor's save sends nothing again, whichever steps are seen (%i)",
+    async (seen) => {
+      const space = new Workspace();
+      space.write('logs/app.log', lines('a', 1, 5));
+      await runOnce(space, config);
+      const steps = [
+        () => space.rename('logs/app.log', 'logs/app.log~'),
+        () => space.copy('logs/app.log~', 'logs/app.log'),
+        () => space.remove('logs/app.log~'),
+      ];
+      for (const [index, step] of steps.entries()) {
+        step();
+        if (seen & (1 << index)) await runOnce(space, config);
+      }
+      space.append('logs/app.log', lines('a', 6));
+      await runOnce(space, config);
+      expect(space.output()).toBe(lines('a', 1, 6));
+    },
+  );
+
+  test('a program named like a log is left out, and a log with stray bytes is not', async () => {
+    const space = new Workspace();
+    const stray = `\x04\x10\x11\x12\x13\n${lines('a', 1, 100)}`;
+    space.write('logs/x.log', readFileSync('/bin/sh').subarray(0, 20_000));
+    space.write('logs/y.log', stray);
+    const run = await runOnce(space, simpleConfig());
+    expect(space.output()).toBe(stray);
+    expect(run.messages('left-out')).toEqual([expect.stringContaining('x.log is not text')]);
   });
 });

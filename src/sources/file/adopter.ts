@@ -1,17 +1,25 @@
 import { randomBytes } from 'node:crypto';
 import { TextEncoding } from '../../framing/encoding.ts';
-import { compare, HEAD_BYTES } from '../../tailing/fingerprint.ts';
-import { isBeside, isRotationOf, oldestFirst, stemsOf } from '../../tailing/rotation-names.ts';
+import { isBinary } from '../../framing/misreading.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
+import { compare, HEAD_BYTES } from '../../tailing/fingerprint.ts';
+import {
+  isBeside,
+  isRotationOf,
+  namesBeforeIndex,
+  oldestFirst,
+  shapeOf,
+  stemsOf,
+} from '../../tailing/rotation-names.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
 import type { Finder } from './finder.ts';
-import type { Found } from './survey.ts';
 import { isRotated, type LogFiles, Moved } from './log-files.ts';
 import type { FileSourceOptions } from './options.ts';
 import { LOOK_SOON_MS } from './patience.ts';
 import type { Scan } from './scan.ts';
+import type { Found } from './survey.ts';
 import type { Audience } from './tracker.ts';
 
 /** Each new log makes us forget one that is gone, beyond this many. A whole disk that goes away costs none. */
@@ -94,12 +102,23 @@ export class Adopter {
     }
   }
 
+  /** `app-2.log.gz` is a generation of `app.log` if an older `app-1.log.gz` has proved to be one. */
+  #nameBySibling({ path, via, mtimeMs }: Found): string | undefined {
+    if (via !== 'nearness') return undefined;
+    const isSibling = (log: Log): boolean => shapeOf(log.path) === shapeOf(path) && log.mtimeMs <= mtimeMs;
+    return namesBeforeIndex(path).find((name) => this.#setting.files.catalog.family(name).some(isSibling));
+  }
+
   /** The family that a file would belong to, or undefined if it is none of our business. */
-  #nameOf(scan: Scan, { path, via, family }: Found): string | undefined {
+  #nameOf(scan: Scan, file: Found): string | undefined {
+    const { path, via, family } = file;
     const { files, finder, context } = this.#setting;
     if (finder.isExcluded(path)) return undefined;
     const isName = (stem: string): boolean => scan.survey.names.has(stem) || files.catalog.hasFamily(stem);
-    const name = family ?? stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem));
+    const name =
+      family ??
+      stemsOf(path).find((stem) => isRotationOf(path, stem) && isName(stem)) ??
+      this.#nameBySibling(file);
     if (name === undefined && via === 'nearness') return undefined;
     if (!context.isOwnFile(scan.survey.realPathOf(path))) return name ?? path;
     if (via === 'paths' && !this.#hasWarnedOfOwnFiles) {
@@ -128,6 +147,11 @@ export class Adopter {
       return 'no';
     }
     if (isSkipped) return 'new';
+    if (kind === undefined && this.#isBinary(candidate)) {
+      context.report('left-out', `${path} is not text in the source's encoding, and is left out.`);
+      candidate.passedOverAs = 'unreadable';
+      return 'no';
+    }
     // The plain file is deleted only when its archive is finished.
     const original = kind === 'gzip' && path.endsWith('.gz') ? path.slice(0, -3) : undefined;
     const isBeingMade =
@@ -151,6 +175,11 @@ export class Adopter {
         throw new Moved();
     }
     return 'new';
+  }
+
+  #isBinary({ head }: Candidate): boolean {
+    const { options } = this.#setting;
+    return isBinary(head, new TextEncoding(options.encoding, head, options.recordEnd));
   }
 
   /** Two generations can have the same few lines, so a small file is a copy only where a rotation would make one. */

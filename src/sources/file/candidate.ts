@@ -61,6 +61,11 @@ export class Candidate {
     return (this.#compression ??= { kind: compressionOf(this.#sample().head) }).kind;
   }
 
+  /** Its first bytes as they are on disk. */
+  get head(): Buffer {
+    return this.#sample().head;
+  }
+
   async extent(): Promise<Extent> {
     if (this.compression() !== 'gzip')
       return { fingerprint: await this.#firstFingerprint(), length: this.file.size, isBroken: false };

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { isRotationOf, stemsOf, StrayFamilies } from '../../tailing/rotation-names.ts';
 import { realPathOf, statOf } from '../../storage/disk.ts';
+import { isRotationOf, namesBeforeIndex, stemsOf, StrayFamilies } from '../../tailing/rotation-names.ts';
 import { exclusionOf, Glob } from './globs.ts';
 import type { FileSourceOptions } from './options.ts';
 import type { Survey } from './survey.ts';
@@ -63,7 +63,9 @@ export class Finder {
       const prefix = folder === '/' ? folder : `${folder}/`;
       for (const { name } of survey.list(folder, false)) {
         const path = prefix + name;
-        if (!survey.matched.has(path) && stemsOf(path).some(isAnyName)) survey.examine(path, 'nearness');
+        if (survey.matched.has(path)) continue;
+        if (stemsOf(path).some(isAnyName) || namesBeforeIndex(path).some(isAnyName))
+          survey.examine(path, 'nearness');
       }
     }
     for (const link of [...survey.links].filter(isAnyName)) {

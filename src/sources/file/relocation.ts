@@ -1,7 +1,7 @@
 // Which of the unclaimed files a log may have moved to. Only its bytes can confirm that it has.
 
 import { HEAD_BYTES, SHORTEST_HEAD_BYTES } from '../../tailing/fingerprint.ts';
-import { isBeside, stemsOf } from '../../tailing/rotation-names.ts';
+import { isBeside, isEditorBackup, namesBeforeIndex, stemsOf } from '../../tailing/rotation-names.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
 import type { Found } from './survey.ts';
@@ -17,12 +17,19 @@ export function isSameFile(log: Log, file: Found): boolean {
   return log.inode === file.inode && (log.birthMs === file.birthMs || (log.path === file.path && !log.gone));
 }
 
+/** A plain `app-2.log` may well be another program's log, and if it is ours then its inode shows that. */
+function archivedNamesOf({ path }: Found): string[] {
+  return /\.gz$/i.test(path) ? namesBeforeIndex(path) : [];
+}
+
 function isInFamily(log: Log, file: Found): boolean {
   return (
     file.path === log.path ||
+    (file.path === log.name && isEditorBackup(log.path, log.name)) ||
     file.family === log.name ||
     isBeside(file.path, log.name) ||
     isBeside(file.path, log.path) ||
+    archivedNamesOf(file).includes(log.name) ||
     (file.via === 'rotatedPaths' && file.family === undefined)
   );
 }
@@ -43,7 +50,7 @@ export class Nominations {
     for (const candidate of candidates) {
       const { path, inode, mtimeMs, via, family = via } = candidate.file;
       const time = mtimeMs % 1000 === 0 ? `${mtimeMs / 1000}s` : `${Math.round(mtimeMs)}ms`;
-      for (const key of [inode, path, time, family, ...stemsOf(path)]) {
+      for (const key of [inode, path, time, family, ...stemsOf(path), ...archivedNamesOf(candidate.file)]) {
         const others = this.#byKey.get(key);
         if (others) others.push(candidate);
         else this.#byKey.set(key, [candidate]);

@@ -1,17 +1,17 @@
 import { fstatSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { compare, type Likeness } from '../../tailing/fingerprint.ts';
-import { isBeside } from '../../tailing/rotation-names.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { realPathOf } from '../../storage/disk.ts';
+import { compare, type Likeness } from '../../tailing/fingerprint.ts';
+import { isBeside, isEditorBackup } from '../../tailing/rotation-names.ts';
 import type { Candidate } from './candidate.ts';
 import type { Log } from './catalog.ts';
 import type { Finder } from './finder.ts';
-import type { Found } from './survey.ts';
 import { isRotated, lengthOf, type LogFiles } from './log-files.ts';
 import { LOOK_AGAIN_MS, LOOK_SOON_MS, ROTATED_QUIET_MS, SECOND_LOOK_MS } from './patience.ts';
 import { couldBeEarlierCopy, isSameFile, Nominations } from './relocation.ts';
 import type { Scan } from './scan.ts';
+import type { Found } from './survey.ts';
 
 /** What the readers have done with a log. */
 export interface Audience {
@@ -55,6 +55,8 @@ export class Tracker {
       const file = survey.files.get(log.inode);
       if (!file || !isSameFile(log, file) || scan.isClaimed(file)) {
         if (!survey.isObscured(log.path)) displaced.push({ log });
+      } else if (isEditorBackup(file.path, log.name) && (await this.#followSave(scan, log, file))) {
+        scan.claim(file);
       } else if (this.#isUnchanged(log, file)) {
         scan.claim(file);
       } else {
@@ -76,6 +78,19 @@ export class Tracker {
       if (home && (home.file.via === 'paths' || this.#finder.matches(log.name)))
         await this.#move(scan, log, home);
     }
+  }
+
+  /** An editor saves by renaming a file to its backup and writing it anew. Says whether that is what has happened. */
+  async #followSave(scan: Scan, log: Log, backup: Found): Promise<boolean> {
+    const saved = scan.candidates().find(({ file }) => file.path === log.name);
+    const likeness = saved && (await scan.attempt(saved.file, () => saved.likenessTo(log)));
+    const isBeingWritten = likeness === 'shorter' && Date.now() - backup.ctimeMs < LOOK_AGAIN_MS;
+    if (likeness === 'same') await this.#move(scan, log, saved!);
+    else if (isBeingWritten) {
+      scan.claim(saved!.file);
+      scan.settleIn(LOOK_SOON_MS);
+    }
+    return likeness === 'same' || isBeingWritten;
   }
 
   #isUnchanged(log: Log, file: Found): boolean {

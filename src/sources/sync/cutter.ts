@@ -1,13 +1,13 @@
 // Cuts the next batch from a log.
 import { TextEncoding } from '../../framing/encoding.ts';
 import { type Framed, Framer, type Release } from '../../framing/framer.ts';
-import { misreadingOf } from '../../framing/misreading.ts';
-import { compressionOf, type Readable } from '../../tailing/content.ts';
-import { hasZeros, isHole, zeroRuns } from '../../tailing/holes.ts';
-import { HEAD_BYTES } from '../../tailing/fingerprint.ts';
+import { isBinary, misreadingOf } from '../../framing/misreading.ts';
 import { BLOCK_BYTES } from '../../pipeline/batch.ts';
 import type { SourceContext } from '../../pipeline/source.ts';
 import { formatSize } from '../../platform/units.ts';
+import { compressionOf, type Readable } from '../../tailing/content.ts';
+import { HEAD_BYTES } from '../../tailing/fingerprint.ts';
+import { hasZeros, isHole, zeroRuns } from '../../tailing/holes.ts';
 import type { SyncSourceOptions } from './options.ts';
 import type { Log } from './shelf.ts';
 
@@ -20,10 +20,6 @@ export type Cut =
 export type Form = TextEncoding | 'archive' | 'binary' | 'unsure';
 
 const NOTHING: Framed = { bytes: Buffer.alloc(0), used: 0, splits: 0 };
-/** Control characters that text has no use for. Others separate fields, or colour a terminal. */
-// oxlint-disable-next-line no-control-regex -- they are what is sought
-const NOT_TEXT = /\0{2,}|[\x04-\x06\x10-\x1a]/g;
-const LEAST_SIGNS_OF_BINARY = 4;
 const LONGEST_MARK_BYTES = 3;
 
 export class Cutter {
@@ -44,8 +40,7 @@ export class Cutter {
     if ((compression || (head.length < LONGEST_MARK_BYTES && !head.includes(10))) && !log.isFinished)
       return 'unsure';
     const encoding = new TextEncoding(this.#options.encoding, head, this.#options.recordEnd);
-    const signs = encoding.toUtf8(head).toString('latin1').match(NOT_TEXT)?.length ?? 0;
-    return signs >= LEAST_SIGNS_OF_BINARY ? 'binary' : encoding;
+    return isBinary(head, encoding) ? 'binary' : encoding;
   }
 
   /** `path` is for messages. */
