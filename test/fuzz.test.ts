@@ -2,7 +2,8 @@
 import { describe, expect, test } from 'vitest';
 import { parseParts } from '../src/appenders/file/names/file-pattern.ts';
 import { importExistJobs } from '../src/config/importers/exist-jobs.ts';
-import { importLog4j } from '../src/config/importers/log4j.ts';
+import { importLog4j } from '../src/config/importers/log4j/index.ts';
+import { xmlDocument } from '../src/config/importers/log4j/syntax.ts';
 import { compileDateParser } from '../src/layout/dates/date-parser.ts';
 import { TextEncoding } from '../src/framing/encoding.ts';
 import { Framer } from '../src/framing/framer.ts';
@@ -98,7 +99,7 @@ describe('what people write is read or refused', () => {
     [
       'a log4j2.xml',
       '<Configuration><Properties><Property name="d">logs</Property></Properties><Appenders><RollingFile name="a" fileName="${d}/a.log" filePattern="${d}/a-%d{yyyy-MM-dd}-%i.gz"><PatternLayout pattern="%d %m%n"/><SizeBasedTriggeringPolicy size="10 MB"/><DefaultRolloverStrategy max="3"><Delete basePath="${d}"><IfLastModified age="P30D"/></Delete></DefaultRolloverStrategy></RollingFile></Appenders></Configuration>',
-      (text) => importLog4j(parseXml(text), '/log4j2.xml'),
+      (text) => importLog4j(xmlDocument(parseXml(text)), '/log4j2.xml', {}),
     ],
   ])('%s', (_, sample, parse) => {
     expect(slipsOf(sample, parse)).toEqual([]);

@@ -49,13 +49,12 @@ async function compress(path) {
 }
 
 let rolls = 0;
-const output = createStream((time) => (time ? `app-${rolls + 1}.log` : 'app.log'), {
+const output = createStream((rotation) => (rotation ? `app-${++rolls}.log` : 'app.log'), {
   path: folder,
   size: ROLL_SIZE.replace('B', ''),
 });
 const compressions = [];
 output.on('rotated', (path) => {
-  rolls += 1;
   if (workload.compressionLevel) compressions.push(compress(path));
 });
 
