@@ -5,6 +5,7 @@ import { checkConfig } from '../service/check.ts';
 import { previewDraft } from '../service/draft-preview.ts';
 import { failuresOf } from '../service/failures.ts';
 import { findFile, forecastRolls, listFiles } from '../service/output-files.ts';
+import { newsOf } from '../service/plan.ts';
 import { tablesOf } from '../service/preview.ts';
 import { closeTail, openTail, readTail } from './tails.ts';
 
@@ -22,6 +23,7 @@ async function listFailures(...args: Parameters<typeof failuresOf>): ReturnType<
 
 const api = {
   checkConfig,
+  newsOf,
   previewDraft,
   forecastRolls,
   tablesOf,

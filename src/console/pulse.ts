@@ -55,7 +55,7 @@ export class Pulse {
       name,
       ratesOf((key) => {
         const [now, before] = [totals?.[key] ?? 0, last.totals.get(name)?.[key] ?? 0];
-        // A reload starts the totals afresh.
+        // A name can pass to a new appender, whose totals start afresh.
         return ((now < before ? now : now - before) * 1000) / (atMs - last.atMs);
       }),
     ]);

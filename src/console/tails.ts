@@ -12,6 +12,12 @@ interface OpenTail {
   next?: Promise<IteratorResult<LiveLines, void>> | undefined;
 }
 
+export interface TailWanted {
+  readonly lines: number;
+  readonly route?: string | undefined;
+  readonly filter?: string | undefined;
+}
+
 const LONGEST_WAIT_MS = 500;
 
 const tails = new Map<string, OpenTail>();
@@ -20,7 +26,7 @@ export async function openTail(
   id: string,
   config: Config,
   appender: string,
-  options: { lines: number; route: string | undefined },
+  options: TailWanted,
 ): Promise<void> {
   const [output] = await outputsNamed(config, appender);
   const ending = new AbortController();
@@ -30,6 +36,7 @@ export async function openTail(
     ending,
     lines: liveLines(reader, {
       lines: options.lines,
+      filter: options.filter,
       routes: options.route === undefined ? [] : [options.route],
       signal: ending.signal,
     }),

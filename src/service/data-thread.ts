@@ -44,8 +44,8 @@ async function runUntilEnd(): Promise<void> {
 
 /** Says which appenders will do anything but continue. */
 async function logPlan(config: Config): Promise<void> {
-  const [{ planOf }, { inspectTopology }] = await Promise.all([import('./plan.ts'), import('./inspect.ts')]);
-  for (const { name, isNews, sentences } of await planOf(config, await inspectTopology(config)))
+  const { newsOf } = await import('./plan.ts');
+  for (const { name, isNews, sentences } of await newsOf(config))
     if (isNews) log({ component: name, name: 'planned', message: sentences.join(' '), count: 1 });
 }
 
@@ -72,7 +72,7 @@ const api = {
   /** If the new configuration cannot be opened, the old one is opened again and the error is thrown. */
   reload: (config: Config): Promise<void> =>
     changes.run(async () => {
-      const { environment } = current;
+      const { environment, engine: earlier } = current;
       awaited = undefined;
       await current.engine.stop('reload');
       try {
@@ -87,6 +87,7 @@ const api = {
         });
         throw error;
       } finally {
+        current.engine.succeed(earlier);
         void runUntilEnd();
       }
     }),

@@ -1,11 +1,12 @@
 import type { Config } from '../config/schema.ts';
 import type { AppenderContext, Ending } from '../pipeline/appender.ts';
+import type { Throughput } from '../pipeline/figures.ts';
 import type { Pipeline } from '../pipeline/pipeline.ts';
-import { PipelineBuilder, type Environment } from './pipeline-builder.ts';
-import type { Topology } from './topology.ts';
+import { type Environment, PipelineBuilder } from './pipeline-builder.ts';
 import { replayIn, type ReplayRequest } from './replay.ts';
 import { appenderStatus, sourceStatus } from './status-of.ts';
 import type { Status, Summary } from './status.ts';
+import type { Topology } from './topology.ts';
 
 /** One configuration, running. A reload stops it and opens another. */
 export class Engine {
@@ -14,6 +15,8 @@ export class Engine {
   readonly #topology: Topology;
   readonly #pipeline: Pipeline;
   #released: Promise<void> | undefined;
+  /** By the appender's id, from before the last reload. */
+  #earlierTotals = new Map<string, Throughput>();
 
   private constructor(config: Config, builder: PipelineBuilder, topology: Topology, pipeline: Pipeline) {
     this.#config = config;
@@ -62,7 +65,7 @@ export class Engine {
     return {
       sources: sources.map((source, index) => sourceStatus(source, health, feeds[index]!.source.details?.())),
       appenders: appenders.map((appender, index) => ({
-        ...appenderStatus(appender, health, lanes[index]!.lag(), lanes[index]!.totals),
+        ...appenderStatus(appender, health, lanes[index]!.lag(), this.#totalsAt(index)),
         lastRetry: this.#builder.failureStores.get(appender.id)?.lastRetry(),
       })),
     };
@@ -82,6 +85,21 @@ export class Engine {
 
   replay(request: ReplayRequest): Promise<Record<string, number>> {
     return replayIn(this.#pipeline, request);
+  }
+
+  /** Takes over the totals of the engine that it replaces. */
+  succeed(earlier: Engine): void {
+    this.#earlierTotals = new Map([
+      ...earlier.#earlierTotals,
+      ...earlier.#topology.appenders.map(({ id }, index) => [id, earlier.#totalsAt(index)] as const),
+    ]);
+  }
+
+  #totalsAt(index: number): Throughput {
+    const { totals } = this.#pipeline.lanes[index]!;
+    const earlier = this.#earlierTotals.get(this.#topology.appenders[index]!.id);
+    const sum = (key: keyof Throughput): number => (totals[key] ?? 0) + (earlier?.[key] ?? 0);
+    return { records: sum('records'), bytesRead: sum('bytesRead'), bytesWritten: sum('bytesWritten') };
   }
 
   #release(): Promise<void> {

@@ -73,9 +73,10 @@ export class Health {
     return HALTING.some((part) => part in troubles);
   }
 
-  /** What was failing in an earlier run is tried afresh. */
-  forgetFailures(id: string): void {
-    this.#components.set(id, { ...this.of(id), troubles: {} });
+  /** What was failing in an earlier run is tried afresh. The parts in `kept` stay failing until they are seen to work. */
+  forgetFailures(id: string, ...kept: string[]): void {
+    const troubles = Object.entries(this.of(id).troubles).filter(([part]) => kept.includes(part));
+    this.#components.set(id, { ...this.of(id), troubles: Object.fromEntries(troubles) });
   }
 
   /** How one component reports, under the name that the log gives it. */

@@ -4,7 +4,7 @@ import type { AppenderContext } from '../pipeline/appender.ts';
 import { type Reader, recogniseIn, type Source } from '../pipeline/source.ts';
 import { Refusal } from '../platform/errors.ts';
 import { formatSize } from '../platform/units.ts';
-import { lookingContext } from './inspect.ts';
+import { inspectTopology, lookingContext } from './inspect.ts';
 import type { PlannedAppender, PlannedSource, Topology } from './topology.ts';
 
 export interface AppenderPlan {
@@ -63,6 +63,12 @@ async function planFor(
     if (error instanceof Refusal) plan.refusal = error.message;
   }
   return plan;
+}
+
+/** The plans of the appenders that would do anything but continue. */
+export async function newsOf(config: Config): Promise<AppenderPlan[]> {
+  const plans = await planOf(config, await inspectTopology(config));
+  return plans.filter(({ isNews, refusal }) => isNews || refusal !== undefined);
 }
 
 /** It changes nothing, and a source is looked at only if an appender's plan depends on it. */

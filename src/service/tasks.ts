@@ -148,7 +148,7 @@ export class Tasks {
     const { id, name, stateDir, options, definition } = planned;
     const readOnly = mode === 'looking';
     const health = new Health({ stateDir, disk, readOnly }, clock, log);
-    if (mode === 'scheduled') health.forgetFailures(id);
+    if (mode === 'scheduled') health.forgetFailures(id, ...(options.enabled ? ['run'] : []));
     const context: TaskContext = {
       ...health.reporterFor(id, `syncTasks.${name}`),
       name,

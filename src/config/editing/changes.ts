@@ -35,6 +35,38 @@ function changed(parent: unknown, change: Change, depth: number): unknown {
   );
 }
 
+/** Where the entries of a section are named. `*` is every key or item. */
+const USES: Record<string, readonly (readonly string[])[]> = {
+  sources: [['forwarders', '*', 'sources', '*']],
+  flows: [
+    ['forwarders', '*', 'appenders', '*', 'flow'],
+    ['flows', '*', '*', 'use'],
+  ],
+  syncTasks: [['sources', '*', 'task']],
+};
+
+function replacedAt(value: unknown, [key, ...rest]: readonly string[], from: unknown, to: string): unknown {
+  if (key === undefined) return value === from ? to : value;
+  if (Array.isArray(value)) return value.map((item) => replacedAt(item, rest, from, to));
+  // A list's only item may be written bare.
+  if (!isMap(value)) return key === '*' ? replacedAt(value, rest, from, to) : value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, each]) => [
+      name,
+      key === '*' || key === name ? replacedAt(each, rest, from, to) : each,
+    ]),
+  );
+}
+
+function withUsesRenamed(data: unknown, { path, rename }: Change): unknown {
+  const section = String(path[0]);
+  if (rename === undefined || path.length !== 2 || !Object.hasOwn(USES, section)) return data;
+  return USES[section]!.reduce((before, use) => replacedAt(before, use, path[1], rename), data);
+}
+
 export function withChanges(data: Written, changes: readonly Change[]): Written {
-  return changes.reduce((before, change) => changed(before, change, 0) as Written, data);
+  return changes.reduce(
+    (before, change) => withUsesRenamed(changed(before, change, 0), change) as Written,
+    data,
+  );
 }

@@ -117,6 +117,21 @@ export const draftRoutes = [
   }),
   route({
     method: 'POST',
+    path: '/api/draft/plan',
+    summary: 'The appenders that would start from the beginning, delete archives or be refused.',
+    input: edit,
+    reply: z.array(
+      z.object({
+        name: z.string(),
+        isNews: z.boolean(),
+        sentences: z.array(z.string()),
+        refusal: z.string().optional(),
+      }),
+    ),
+    handle: (wanted, call) => trying(wanted, call, (config) => call.errands.run('newsOf', config)),
+  }),
+  route({
+    method: 'POST',
     path: '/api/draft/rolls',
     summary: "A file appender's next archive names, and what retention will delete.",
     input: edit.extend({ appender }),

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { finished, Readable } from 'node:stream';
+import { tailFilter } from '../../appenders/file/reading/live-lines.ts';
 import { OutputReader } from '../../appenders/file/reading/log-files.ts';
 import { describeError } from '../../platform/errors.ts';
 import { readRange } from '../../platform/read-at.ts';
 import { outputsNamed } from '../../service/outputs.ts';
 import { HttpError } from '../http-error.ts';
+import type { TailWanted } from '../tails.ts';
 import { type Call, count, route } from './route.ts';
 import * as z from 'zod';
 
@@ -39,7 +41,7 @@ async function download(name: string, key: string, { errands, service, reply }: 
   return Readable.from(readRange(opened.read, 0, opened.size, DOWNLOAD_BYTES), { objectMode: false });
 }
 
-async function follow(name: string, lines: number, route: string | undefined, call: Call): Promise<Readable> {
+async function follow(name: string, { lines, route, filter }: TailWanted, call: Call): Promise<Readable> {
   const { service, errands, gate, request, reply, scrub } = call;
   const [id, config] = [randomUUID(), service.config];
   if (tails.size >= MOST_TAILS) throw new HttpError(429, `${MOST_TAILS} tails are open already.`);
@@ -49,22 +51,26 @@ async function follow(name: string, lines: number, route: string | undefined, ca
     errands.run('closeTail', id).catch(() => {});
   };
   tails.add(id);
-  const opening = errands.run('openTail', id, config, name, { lines, route });
+  const opening = errands.run('openTail', id, config, name, { lines, route, filter });
   finished(reply.raw, () => void opening.then(close, () => tails.delete(id)));
   await opening;
 
   // After a reload the appender may write elsewhere, and the token may be gone. Clients connect again.
   const isCurrent = (): boolean => tails.has(id) && service.config === config && gate.stillAdmits(request);
   const event = (data: object): string => `data: ${JSON.stringify(data)}\n\n`;
+  // Filtering again keeps a secret that was scrubbed from being guessed a letter at a time.
+  const shown = (found: string[]): string[] =>
+    found.map(scrub).filter((line, at) => !filter || line === found[at] || tailFilter(filter).test(line));
   async function* events(): AsyncGenerator<string> {
     yield 'retry: 500\n\n';
     try {
       for (let sentMs = performance.now(); ;) {
         const found = await errands.run('readTail', id);
         if (!isCurrent()) return;
+        if (found && 'lines' in found && shown(found.lines).length === 0) continue;
         if (!found && performance.now() - sentMs < HEARTBEAT_MS) continue;
         sentMs = performance.now();
-        yield found ? event('lines' in found ? { lines: found.lines.map(scrub) } : found) : ':\n\n';
+        yield found ? event('lines' in found ? { lines: shown(found.lines) } : found) : ':\n\n';
       }
     } catch (error) {
       yield event({ error: scrub(describeError(error)) });
@@ -116,13 +122,17 @@ export const fileRoutes = [
     method: 'GET',
     path: '/api/files/:forwarder/:appender/tail',
     summary: 'The last lines and then each new one, across rolls. It ends at a reload.',
-    input: named.extend({ lines: count(100, 1000), route: z.string().optional() }),
+    input: named.extend({
+      lines: count(100, 1000),
+      route: z.string().optional(),
+      filter: z.string().max(1000).optional().describe('Only lines with this text, in any case.'),
+    }),
     reply: z
       .unknown()
       .describe(
         'Server-sent events: `{ lines }`, `{ error }`, or `{ skipped: true }` above 2,000 lines a second.',
       ),
     mediaType: 'text/event-stream',
-    handle: (input, call) => follow(nameOf(input), input.lines, input.route, call),
+    handle: (input, call) => follow(nameOf(input), input, call),
   }),
 ];

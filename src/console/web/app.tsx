@@ -76,11 +76,11 @@ export function App(): JSX.Element | null {
     addEventListener(SIGNED_OUT, () => setDoor((open) => open ?? {}));
   }, []);
 
-  const leave = (): void =>
-    void signOut().finally(() => {
-      setSession(undefined);
-      setDoor({});
-    });
+  const leave = async (): Promise<void> => {
+    await signOut();
+    setSession(undefined);
+    setDoor({});
+  };
   if (door) return <SignIn refusal={door.refusal} onSignIn={enter} />;
   return session ? <Shell key={session.role} session={session} onSignOut={leave} /> : null;
 }

@@ -6,7 +6,7 @@ import type { ShownConfig } from '../api/config.ts';
 import type { Session } from '../api/session.ts';
 import type { Schema } from './forms/schema.ts';
 import { useAnswer } from './lib/answers.ts';
-import { get } from './lib/api.ts';
+import { get, PATIENCE_MS } from './lib/api.ts';
 import { linkTo, usePlace } from './lib/place.ts';
 import { type World, WorldContext } from './lib/world.ts';
 import { PAGES } from './pages/index.tsx';
@@ -30,10 +30,20 @@ function ThemeButton(): JSX.Element {
   );
 }
 
-export function Shell({ session, onSignOut }: { session: Session; onSignOut: () => void }): JSX.Element {
+export function Shell({
+  session,
+  onSignOut,
+}: {
+  session: Session;
+  onSignOut: () => Promise<void>;
+}): JSX.Element {
   const [name = '', ...rest] = usePlace();
   const page = PAGES.find((each) => each.name === name) ?? PAGES[0]!;
-  const status = useAnswer(() => get<ServiceStatus>('status'), 'status', { everyMs: page.statusMs ?? 3000 });
+  const status = useAnswer(
+    () => get<ServiceStatus>('status', {}, AbortSignal.timeout(PATIENCE_MS)),
+    'status',
+    { everyMs: page.statusMs ?? 3000 },
+  );
   const config = useAnswer(session.hasFile ? () => get<ShownConfig>('config') : undefined, page.name, {
     everyMs: 5000,
   });
@@ -60,6 +70,7 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
     status.value && schema.value && isReady
       ? {
           status: status.value,
+          isStale: status.error !== undefined,
           config: config.value,
           schema: schema.value,
           canRun: session.role === 'admin',
@@ -69,6 +80,10 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
         }
       : undefined;
   const error = status.error ?? config.error;
+  const signOut = (): void =>
+    void onSignOut().catch(({ message }: Error) =>
+      setTold({ message: `${message} You may still be signed in.`, tone: 'bad' }),
+    );
 
   return (
     <div class="shell">
@@ -103,7 +118,7 @@ export function Shell({ session, onSignOut }: { session: Session; onSignOut: () 
         </nav>
         <div class="side-foot">
           <ThemeButton />
-          <button class="quiet" onClick={onSignOut}>
+          <button class="quiet" onClick={signOut}>
             <Icon name="leave" /> <span>Sign out</span>
           </button>
         </div>

@@ -17,6 +17,8 @@ export interface RecordHandler {
   close?(): Promise<void>;
 }
 
+/** One bad record among good ones is a warning. So many in a row are a failing appender. */
+const FAILING_IN_A_ROW = 3;
 const MAX_REASON_LENGTH = 4000;
 
 /** Makes the calls to a handler: a few at once, one item's in the order asked, and each failure filed. */
@@ -28,7 +30,8 @@ export class Dispatcher {
   /** The last call asked for about each item, while it is not over. */
   readonly #latest = new Map<string, Promise<unknown>>();
   #fault: { readonly error: unknown } | undefined;
-  #failures = 0;
+  #failuresInARow = 0;
+  #hasSucceeded = false;
 
   constructor(handler: RecordHandler, executors: number, folders: ErrorFolders, context: AppenderContext) {
     this.#handler = handler;
@@ -118,6 +121,8 @@ export class Dispatcher {
   async #offer(group: readonly PendingRecord[]): Promise<boolean> {
     try {
       await this.#handler.handle(group.map(({ record }) => record));
+      [this.#failuresInARow, this.#hasSucceeded] = [0, true];
+      if (!this.#context.once) this.#context.reportHealth('records');
       return true;
     } catch (error) {
       // Once it is overdue, the folders may be a successor's.
@@ -150,7 +155,8 @@ export class Dispatcher {
         `A record failed, and waits in ${path} for \`skidway replay ${name}\`: ${reason}`,
       );
     // Nobody watches such a run, so its exit code must tell.
-    if (once && this.#failures++ === 0)
-      reportHealth('records', new Error('Some records failed, and are in the error folders'));
+    if (once) reportHealth('records', new Error('Some records failed, and are in the error folders'));
+    else if (++this.#failuresInARow >= FAILING_IN_A_ROW || !this.#hasSucceeded)
+      reportHealth('records', new Error('Its records are failing, and go to the error folders'));
   }
 }

@@ -1,7 +1,7 @@
 // The frame of every editor: the name, saving, conflicts, and dialogs for the entries that it needs on the way.
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { goTo, linkTo } from '../lib/place.ts';
+import { leaveFor, linkTo, useUnsavedWork } from '../lib/place.ts';
 import { useWorld } from '../lib/world.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { ProblemList } from '../parts/file-notices.tsx';
@@ -162,6 +162,7 @@ function Editing({
   const draft = useDraft(first);
   const [isReviewing, setReviewing] = useState(false);
   const { entry, edit, nameProblem, isStale, catchUp } = draft;
+  useUnsavedWork(JSON.stringify(entry) !== JSON.stringify(first));
   const review = (): void => {
     draft.submit();
     if (nameProblem) scrollTo(0, 0);
@@ -187,9 +188,7 @@ function Editing({
             {nameProblem}
           </span>
         )}
-        <a class="button" href={linkTo(page)}>
-          Cancel
-        </a>
+        <button onClick={() => leaveFor(page)}>Cancel</button>
         <button class="primary" onClick={review}>
           Review and save
         </button>
@@ -201,7 +200,7 @@ function Editing({
           note={caution}
           explains={`${entry.section}.${nameOf(entry)}`}
           onClose={() => setReviewing(false)}
-          onSaved={() => goTo(page)}
+          onSaved={() => leaveFor(page)}
         />
       )}
     </FormOf>

@@ -8,6 +8,8 @@ export class ApiError extends Error {
 }
 
 export const SIGNED_OUT = 'signed-out';
+/** A service that is frozen still accepts connections, so what it always answers at once gets only this long. */
+export const PATIENCE_MS = 5000;
 
 /** Addresses are relative, so that a proxy may serve the console under a path. */
 export function urlOf(path: string, query: Record<string, string | number> = {}): string {
@@ -25,8 +27,12 @@ async function request<T>(url: string, init?: RequestInit): Promise<T> {
   throw new ApiError(response.status, error ?? `The answer was ${response.status} ${response.statusText}.`);
 }
 
-export function get<T>(path: string, query?: Record<string, string | number>): Promise<T> {
-  return request(urlOf(path, query));
+export function get<T>(
+  path: string,
+  query?: Record<string, string | number>,
+  signal?: AbortSignal,
+): Promise<T> {
+  return request(urlOf(path, query), { signal });
 }
 
 export function post<T>(path: string, body: object = {}): Promise<T> {
@@ -38,5 +44,5 @@ export function post<T>(path: string, body: object = {}): Promise<T> {
 }
 
 export function signOut(): Promise<unknown> {
-  return request(urlOf('session'), { method: 'DELETE' });
+  return request(urlOf('session'), { method: 'DELETE', signal: AbortSignal.timeout(PATIENCE_MS) });
 }

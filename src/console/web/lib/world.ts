@@ -7,6 +7,8 @@ import type { Schema } from '../forms/schema.ts';
 /** What every page may know. The shell keeps it fresh. */
 export interface World {
   readonly status: ServiceStatus;
+  /** The service has not answered, so `status` is the last that it gave. */
+  readonly isStale: boolean;
   readonly config: ShownConfig | undefined;
   readonly schema: Schema;
   readonly canRun: boolean;

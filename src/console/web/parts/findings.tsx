@@ -29,11 +29,21 @@ export function Findings({ findings }: { findings: readonly Finding[] }): JSX.El
   );
 }
 
-/** Reaches out only when asked, never while an address is still being typed. */
-export function ConnectivityTest({ edit, only }: { edit: Edit; only: string }): JSX.Element {
+function verdictOn(findings: readonly Finding[]): JSX.Element {
+  if (findings.some(({ refusal, connection }) => refusal !== undefined || connection?.ok === false))
+    return <Notice tone="bad">The test failed.</Notice>;
+  if (findings.some(({ connection }) => connection)) return <Notice tone="ok">The test passed.</Notice>;
+  return <Notice tone="off">There is no connection to test here.</Notice>;
+}
+
+/** Reaches out only when asked, never while an address is still being typed. A result goes when the fields change. */
+export function ConnectivityTest(props: { edit: Edit; only: string }): JSX.Element {
+  return <TestOf key={JSON.stringify(props.edit.changes)} {...props} />;
+}
+
+function TestOf({ edit, only }: { edit: Edit; only: string }): JSX.Element {
   const { value, error, isPending, attempt } = useAttempt<Finding[]>();
   const test = (): void => attempt(() => post('draft/check', { ...edit, connect: true, only: [only] }));
-  const hasPassed = value?.every(({ refusal, connection }) => !refusal && connection?.ok !== false);
   return (
     <div class="stack" aria-live="polite">
       <div>
@@ -42,9 +52,7 @@ export function ConnectivityTest({ edit, only }: { edit: Edit; only: string }): 
         </button>
       </div>
       {error && <Notice tone="bad">{error.message}</Notice>}
-      {value && (
-        <Notice tone={hasPassed ? 'ok' : 'bad'}>{hasPassed ? 'The test passed.' : 'The test failed.'}</Notice>
-      )}
+      {value && verdictOn(value)}
       {value && <Findings findings={value} />}
     </div>
   );

@@ -2,8 +2,10 @@
 import type { JSX } from 'preact';
 import type { Details } from '../../../pipeline/figures.ts';
 import { EVENT_LEVELS, type EventName } from '../../../platform/events.ts';
-import type { ComponentStatus, Counter } from '../../../service/status.ts';
+import type { ComponentStatus, Counter, ServiceStatus } from '../../../service/status.ts';
+import { asList, asText, type Values } from '../forms/schema.ts';
 import { formatCount, formatSize, inWords, plural } from '../lib/format.ts';
+import { useWorld } from '../lib/world.ts';
 import { Facts, When } from './layout.tsx';
 import { Badge, Notice, type Tone } from './notice.tsx';
 import { Table } from './table.tsx';
@@ -30,9 +32,20 @@ export function toneOf(component: ComponentStatus): Tone {
 
 export function HealthBadge({ of }: { of: readonly ComponentStatus[] }): JSX.Element {
   const tones = of.map(toneOf);
+  if (useWorld().isStale) return <Badge tone="off">Unknown</Badge>;
   if (tones.length === 0) return <Badge tone="off">Off</Badge>;
   if (tones.includes('bad')) return <Badge tone="bad">Failing</Badge>;
   return tones.includes('warn') ? <Badge tone="warn">Warnings</Badge> : <Badge tone="ok">Healthy</Badge>;
+}
+
+/** A forwarder's running appenders, with the sources that they depend on. */
+export function withSources(
+  appenders: readonly ComponentStatus[],
+  forwarder: Values,
+  { sources }: ServiceStatus,
+): ComponentStatus[] {
+  const names = asList(forwarder.sources).map(asText);
+  return appenders.length === 0 ? [] : [...appenders, ...sources.filter(({ name }) => names.includes(name))];
 }
 
 export function Errors({ of, isNamed }: { of: ComponentStatus; isNamed?: boolean }): JSX.Element {

@@ -2,6 +2,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Edit } from '../../../config/editing/config-file.ts';
 import type { Finding } from '../../../service/check.ts';
+import type { AppenderPlan } from '../../../service/plan.ts';
 import type { ShownProblem } from '../../api/config.ts';
 import { useAnswer, useAttempt } from '../lib/answers.ts';
 import { post } from '../lib/api.ts';
@@ -53,6 +54,8 @@ export function Review(props: Proposal & { onClose: () => void; onSaved?: () => 
     isSound && explains ? () => post<Finding[]>('draft/check', { ...edit, only: [explains] }) : undefined,
     edit,
   );
+  const plan = useAnswer(isSound ? () => post<AppenderPlan[]>('draft/plan', edit) : undefined, edit);
+  const isPlanned = plan.value !== undefined || plan.error !== undefined;
   const saving = useAttempt<void>();
   const error = saving.error ?? verdict.error;
   const fileName = baseName(config?.file ?? '');
@@ -77,7 +80,7 @@ export function Review(props: Proposal & { onClose: () => void; onSaved?: () => 
           <button onClick={close}>Cancel</button>
           <button
             class="primary"
-            disabled={!isSound || saving.isPending || error?.status === 409}
+            disabled={!isSound || !isPlanned || saving.isPending || error?.status === 409}
             onClick={save}
           >
             {saving.isPending ? 'Applying…' : 'Save and apply'}
@@ -99,6 +102,14 @@ export function Review(props: Proposal & { onClose: () => void; onSaved?: () => 
         </Notice>
       )}
       {note}
+      {plan.error && (
+        <Notice tone="warn">What this will delete or send is unknown: {plan.error.message}</Notice>
+      )}
+      {plan.value?.map(({ name, sentences, refusal }) => (
+        <Notice key={name} tone={refusal ? 'bad' : 'warn'}>
+          <strong>{name}:</strong> {refusal ?? sentences.join(' ')}
+        </Notice>
+      ))}
       {diff !== '' && <Diff diff={diff} />}
       {verdict.value && diff === '' && <p>Nothing has changed.</p>}
       {findings.value && (

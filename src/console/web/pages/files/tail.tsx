@@ -1,13 +1,17 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { LiveLines } from '../../../../appenders/file/reading/live-lines.ts';
-import { urlOf } from '../../lib/api.ts';
+import type { FileListing } from '../../../../service/output-files.ts';
+import { Select } from '../../forms/controls.tsx';
+import { TYPING, useAnswer } from '../../lib/answers.ts';
+import { get, urlOf } from '../../lib/api.ts';
 import { plural } from '../../lib/format.ts';
 import { Icon } from '../../parts/icon.tsx';
 import { Card } from '../../parts/layout.tsx';
 import { Badge, Notice } from '../../parts/notice.tsx';
 
 const FIRST_LINES = 200;
+const FIRST_LINES_FILTERED = 1000;
 const MOST_KEPT = 5000;
 const MOST_SHOWN = 300;
 const PAINT_MS = 150;
@@ -25,12 +29,12 @@ interface Stream {
   readonly error?: string | undefined;
 }
 
-function useStream(appender: string): Stream {
+function useStream(appender: string, route: string, filter: string): Stream {
   const [stream, setStream] = useState<Stream>({ lines: [], isLive: false });
   useEffect(() => {
     let latest = stream;
     let [nextId, painting, retrying] = [0, 0, 0];
-    let source: EventSource;
+    let source: EventSource | undefined;
     const update = (change: Partial<Stream>): void => {
       latest = { ...latest, ...change };
       painting ||= window.setTimeout(() => {
@@ -39,12 +43,20 @@ function useStream(appender: string): Stream {
       }, PAINT_MS);
     };
     const connect = (): void => {
-      source = new EventSource(urlOf(`files/${appender}/tail`, { lines: FIRST_LINES }));
+      // A browser has only six connections to a host, so a tab that is out of sight gives up its own.
+      source?.close();
+      if (document.hidden) return update({ isLive: false });
+      const wanted = {
+        lines: filter ? FIRST_LINES_FILTERED : FIRST_LINES,
+        ...(route && { route }),
+        ...(filter && { filter }),
+      };
+      source = new EventSource(urlOf(`files/${appender}/tail`, wanted));
       // Each connection begins with the last lines again.
       source.addEventListener('open', () => update({ lines: [], isLive: true }));
       source.addEventListener('error', () => {
         update({ isLive: false });
-        if (source.readyState === EventSource.CLOSED) retrying = window.setTimeout(connect, RETRY_MS);
+        if (source?.readyState === EventSource.CLOSED) retrying = window.setTimeout(connect, RETRY_MS);
       });
       source.addEventListener('message', ({ data }: MessageEvent<string>) => {
         const event = JSON.parse(data) as LiveLines | { error: string };
@@ -55,12 +67,14 @@ function useStream(appender: string): Stream {
         update({ lines: [...latest.lines, ...added].slice(-MOST_KEPT), error: undefined });
       });
     };
-    connect();
+    retrying = window.setTimeout(connect, filter ? TYPING.afterMs : 0);
+    document.addEventListener('visibilitychange', connect);
     return () => {
-      source.close();
+      source?.close();
+      document.removeEventListener('visibilitychange', connect);
       for (const timer of [painting, retrying]) clearTimeout(timer);
     };
-  }, []);
+  }, [route, filter]);
   return stream;
 }
 
@@ -86,9 +100,14 @@ function rowOf({ id, text }: Line, filter: RegExp | undefined): JSX.Element {
 }
 
 export function Tail({ appender }: { appender: string }): JSX.Element {
-  const { lines, isLive, error } = useStream(appender);
   const [frozen, setFrozen] = useState<readonly Line[]>();
   const [wanted, setWanted] = useState('');
+  const [route, setRoute] = useState('');
+  const { lines, isLive, error } = useStream(appender, route, wanted);
+  const listing = useAnswer(() => get<FileListing>(`files/${appender}`, { limit: 1 }), appender, {
+    everyMs: 10_000,
+  });
+  const routes = listing.value?.routes.filter(Boolean) ?? [];
   const box = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
   const source = frozen ?? lines;
@@ -98,7 +117,7 @@ export function Tail({ appender }: { appender: string }): JSX.Element {
       wanted === ''
         ? undefined
         : new RegExp(`(${wanted.replaceAll(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`)})`, 'i');
-    const matching = filter ? source.filter(({ text }) => text !== undefined && filter.test(text)) : source;
+    const matching = filter ? source.filter(({ text }) => text === undefined || filter.test(text)) : source;
     return matching.slice(-MOST_SHOWN).map((line) => rowOf(line, filter));
   }, [source, wanted]);
   useLayoutEffect(() => {
@@ -117,6 +136,9 @@ export function Tail({ appender }: { appender: string }): JSX.Element {
   );
   const actions = (
     <>
+      {routes.length > 0 && (
+        <Select aria-label="Route" none="All routes" value={route} choices={routes} onChoose={setRoute} />
+      )}
       <input
         type="search"
         aria-label="Filter"
@@ -145,11 +167,7 @@ export function Tail({ appender }: { appender: string }): JSX.Element {
       >
         {rows}
         {rows.length === 0 && (
-          <div class="gap">
-            {wanted
-              ? `None of the last ${plural(source.length, 'line')} has that.`
-              : 'Waiting for the first line.'}
-          </div>
+          <div class="gap">{wanted ? 'No recent line has that.' : 'Waiting for the first line.'}</div>
         )}
       </div>
     </Card>

@@ -5,7 +5,7 @@ import { formatCount, formatSize } from '../../lib/format.ts';
 import { linkTo } from '../../lib/place.ts';
 import { useWorld } from '../../lib/world.ts';
 import { EntryActions } from '../../parts/entry-actions.tsx';
-import { Errors, HealthBadge } from '../../parts/health.tsx';
+import { Errors, HealthBadge, withSources } from '../../parts/health.tsx';
 import { Card, Empty, NewLink, PageHead, When } from '../../parts/layout.tsx';
 import { Table } from '../../parts/table.tsx';
 import { ForwarderEditor } from './editor.tsx';
@@ -30,7 +30,7 @@ function Forwarder({ name, options }: { name: string; options: Values }): JSX.El
   return (
     <Card
       title={name}
-      badge={<HealthBadge of={running} />}
+      badge={<HealthBadge of={withSources(running, options, status)} />}
       note={`${asText(options.description)} Reads ${asList(options.sources).map(asText).join(', ')}, ${schedule ? `on the schedule ${schedule}` : 'on arrival'}.`}
       actions={<EntryActions section="forwarders" name={name} page={['forwarders']} />}
     >

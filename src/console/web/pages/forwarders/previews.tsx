@@ -82,14 +82,22 @@ function Rolls({ rolls, deletesNow }: Forecast): JSX.Element {
   const folder = commonFolder(
     [...rolls, ...deletesNow, ...rolls.flatMap(({ deletes }) => deletes)].map(({ path }) => path),
   );
+  const itemOf = ({ path, reason }: Deletion): JSX.Element => (
+    <li key={path}>
+      Deletes <code>{path.slice(folder.length)}</code>: {reason}
+    </li>
+  );
   const listed = (deletions: readonly Deletion[]): JSX.Element => (
     <ul>
-      {deletions.slice(0, MOST_DELETIONS).map(({ path, reason }) => (
-        <li key={path}>
-          Deletes <code>{path.slice(folder.length)}</code>: {reason}
+      {deletions.slice(0, MOST_DELETIONS).map(itemOf)}
+      {deletions.length > MOST_DELETIONS && (
+        <li>
+          <details>
+            <summary>and {deletions.length - MOST_DELETIONS} more</summary>
+            <ul>{deletions.slice(MOST_DELETIONS).map(itemOf)}</ul>
+          </details>
         </li>
-      ))}
-      {deletions.length > MOST_DELETIONS && <li>and {deletions.length - MOST_DELETIONS} more</li>}
+      )}
     </ul>
   );
   return (

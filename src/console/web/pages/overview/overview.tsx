@@ -149,7 +149,7 @@ function Inspector({
 }
 
 export function Overview(): JSX.Element {
-  const { status, config } = useWorld();
+  const { status, config, isStale } = useWorld();
   const { tasks, sources, appenders } = status;
   const components = (
     Object.entries({ task: tasks, source: sources, appender: appenders }) as [
@@ -185,6 +185,7 @@ export function Overview(): JSX.Element {
     );
 
   const failing = components.filter(([, { errors }]) => errors.length > 0).length;
+  const verdict = failing > 0 ? `${failing} of ${components.length} failing` : 'Everything is working';
   const last = points.at(-1);
   const timesMs = points.map(({ timeMs }) => timeMs);
   const sum = <T,>(all: readonly T[], of: (each: T) => number | undefined): number =>
@@ -193,9 +194,7 @@ export function Overview(): JSX.Element {
   return (
     <>
       <PageHead title="Overview">
-        <Badge tone={failing > 0 ? 'bad' : 'ok'}>
-          {failing > 0 ? `${failing} of ${components.length} failing` : 'Everything is working'}
-        </Badge>
+        <Badge tone={isStale || failing > 0 ? 'bad' : 'ok'}>{isStale ? 'Not answering' : verdict}</Badge>
       </PageHead>
       <Troubles components={components} />
       <dl class="tiles">

@@ -19,15 +19,21 @@ export const FORCES = {
 
 export function Outcome({ run }: { run: RunRecord }): JSX.Element {
   const [tone, words] = OUTCOMES[run.outcome];
+  const isEmpty = run.bytes === 0 && Object.keys(run.counts).length === 0;
+  if (run.outcome === 'ok' && isEmpty && run.kind === 'verify')
+    return <Badge tone="off">Nothing checked</Badge>;
   return <Badge tone={tone}>{words}</Badge>;
 }
 
-export function workOf({ counts, bytes, outcome }: RunRecord): string {
+export function workOf({ kind: runKind, forced, counts, bytes, outcome }: RunRecord): string {
   const parts = [
     ...Object.entries(counts).map(([kind, count]) => `${kind} ${formatCount(count)}`),
     ...(bytes > 0 ? [formatSize(bytes)] : []),
   ];
-  return parts.join(', ') || (outcome === 'ok' ? 'nothing to do' : 'nothing done');
+  if (parts.length > 0) return parts.join(', ');
+  if (outcome !== 'ok') return 'nothing done';
+  if (runKind === 'verify') return 'no copy to compare with its source';
+  return forced.length > 0 ? 'nothing that forcing applies to' : 'nothing to do';
 }
 
 const failuresOf = ({ failures }: RunRecord): string[] =>

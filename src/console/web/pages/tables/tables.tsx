@@ -6,7 +6,7 @@ import { formatCount, formatSize } from '../../lib/format.ts';
 import { linkTo } from '../../lib/place.ts';
 import { useWorld } from '../../lib/world.ts';
 import { EntryActions } from '../../parts/entry-actions.tsx';
-import { DetailsView, Errors, HealthBadge } from '../../parts/health.tsx';
+import { DetailsView, Errors, HealthBadge, withSources } from '../../parts/health.tsx';
 import { Card, Empty, Facts, NewLink, PageHead } from '../../parts/layout.tsx';
 import { firstSources } from '../forwarders/sources-field.tsx';
 import { Wizard } from './wizard.tsx';
@@ -27,7 +27,15 @@ function TableSync({ name, forwarder }: { name: string; forwarder: Values }): JS
     <Card
       title={name}
       note={asText(forwarder.description)}
-      badge={<HealthBadge of={tables.flatMap(({ running }) => running ?? [])} />}
+      badge={
+        <HealthBadge
+          of={withSources(
+            tables.flatMap(({ running }) => running ?? []),
+            forwarder,
+            status,
+          )}
+        />
+      }
       actions={<EntryActions section="forwarders" name={name} page={['tables']} />}
     >
       {tables.map(({ appender, options, running }) => (
