@@ -1,26 +1,19 @@
 // `node bench/logstore/real-s3.js` tries S3 storage against a real server, Ceph's, and fails if anything is amiss.
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { globSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { build } from 'rolldown';
 import { Agent } from 'undici';
+import { openObjectStorage } from '../../src/appenders/table/remote/object-storage.ts';
+import { callObjects } from '../../src/remote/objects/request.ts';
 import * as kit from '../kit.ts';
 import { startCeph } from './ceph.js';
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const BUNDLE = here('../../.cache/bench-real-s3');
+const SKIDWAY = join(import.meta.dirname, '../../dist/skidway.cjs');
 const [RACES, RACERS] = [200, 6];
 const [WRITERS, ROWS, KILLS] = [2, 60_000, 5];
-
-const input = ['object-storage', 'object-service'].map((name) =>
-  here(`../../src/appenders/table/remote/${name}.ts`),
-);
-await build({ input, platform: 'node', external: /^[^./]/, output: { dir: BUNDLE, cleanDir: true } });
-const { openObjectStorage } = await import(`${BUNDLE}/object-storage.js`);
-const { callObjects } = await import(`${BUNDLE}/object-service.js`);
 
 const folder = mkdtempSync(join(tmpdir(), 'skidway-s3-'));
 const cleanUps = [() => rmSync(folder, { recursive: true })];
@@ -102,6 +95,41 @@ async function tryTable(account, storage) {
   );
 }
 
+/** An archive of over 8 MB goes up in parts. None is kept on disk, so reading them back reads the bucket. */
+async function tryUploads(account, sizeTrigger) {
+  const home = join(folder, `upload-${sizeTrigger}`);
+  const path = `${home}.log`;
+  const main = {
+    type: 'file',
+    fileName: 'out/app.log',
+    filePattern: 'out/app-%i.log',
+    sizeTrigger,
+    upload: { account: 'ceph', to: `s3://lake/archives-${sizeTrigger}`, keepLocal: '0s' },
+  };
+  const config = {
+    accounts: { ceph: account },
+    sources: { app: { type: 'file', paths: [path] } },
+    forwarders: { archive: { sources: ['app'], appenders: { main } } },
+  };
+  const command = (...flags) => kit.runCommand(home, config, ...flags);
+  const nextLine = kit.logLines('text', 1);
+  for (let kill = 0; kill < KILLS; kill++) {
+    writeFileSync(path, Array.from({ length: 100_000 }, nextLine).join(''), { flag: 'a' });
+    await kit.withService(command(), () => sleep(100 * kill));
+  }
+  await kit.timed(command('--once'));
+  const skidway = (...words) =>
+    execFileSync(process.execPath, [SKIDWAY, ...words, '-c', globSync(join(home, '*.{yaml,json}'))[0]], {
+      maxBuffer: Infinity,
+    });
+  assert.deepEqual(globSync('out/app-*', { cwd: home }), []);
+  assert.ok(skidway('tail', '--all').equals(readFileSync(path)));
+  skidway('verify');
+  console.log(
+    `- Archives of ${sizeTrigger}, uploaded through ${KILLS} kills, read back as the log and verify.`,
+  );
+}
+
 try {
   const account = await startCeph(folder, cleanUps);
   await makeBucket(account);
@@ -110,6 +138,7 @@ try {
   await tryFiles(storage);
   await tryRaces(storage);
   await tryTable(account, storage);
+  for (const sizeTrigger of ['1MB', '20MB']) await tryUploads(account, sizeTrigger);
 } finally {
   for (const cleanUp of cleanUps.toReversed()) await cleanUp();
 }
