@@ -1,7 +1,8 @@
 // `node bench/logstore/real-s3.js` tries S3 storage against a real server, Ceph's, and fails if anything is amiss.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { globSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { globSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -16,7 +17,7 @@ const [RACES, RACERS] = [200, 6];
 const [WRITERS, ROWS, KILLS] = [2, 60_000, 5];
 
 const folder = mkdtempSync(join(tmpdir(), 'skidway-s3-'));
-const cleanUps = [() => rmSync(folder, { recursive: true })];
+const cleanUps = [() => rm(folder, { recursive: true })];
 const times = (count, work) => Promise.all(Array.from({ length: count }, (_, index) => work(index)));
 
 async function makeBucket(account) {

@@ -31,10 +31,10 @@ export function misreadingOf(start: Buffer, encoding: TextEncoding): string | un
 // oxlint-disable-next-line no-control-regex -- they are what is sought
 const NOT_TEXT = /\0{2,}|[\x04-\x06\x10-\x1a]/g;
 const LEAST_SIGNS_OF_BINARY = 4;
-/** Programs and random bytes have a sign in about every 20 bytes. A log with a few stray bytes has far fewer. */
-const MOST_BYTES_FOR_A_SIGN = 64;
+/** About 5% of random bytes are signs, and more of a program's. A log with a few stray bytes has far fewer. */
+const LEAST_SHARE_OF_SIGNS = 0.015;
 
 export function isBinary(head: Buffer, encoding: TextEncoding): boolean {
-  const signs = encoding.toUtf8(head).toString('latin1').match(NOT_TEXT)?.length ?? 0;
-  return signs >= Math.max(LEAST_SIGNS_OF_BINARY, head.length / MOST_BYTES_FOR_A_SIGN);
+  const signs = encoding.toUtf8(head).toString('latin1').match(NOT_TEXT) ?? [];
+  return signs.length >= LEAST_SIGNS_OF_BINARY && signs.join('').length >= head.length * LEAST_SHARE_OF_SIGNS;
 }

@@ -181,6 +181,7 @@ test('every page and the form of every type fit a narrow window, with a name for
     simpleConfig({ flows: { errors: [{ filter: { contains: 'E' } }] } }),
   );
   const page = await openPage(context, url, { viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
+  page.on('dialog', (dialog) => dialog.accept());
   const faults = () =>
     page.evaluate(() => {
       for (const details of document.querySelectorAll('details')) details.open = true;

@@ -158,6 +158,7 @@ test('a table sync is set up step by step', async (context) => {
   await field(page, 'Generation method').selectOption('Use an existing table');
   await field(page, 'Table').selectOption('visits');
   await expectText(card(page, 'Table schema'), /Exists.*status\s+INT/s);
+  page.once('dialog', (dialog) => dialog.accept());
   await visit(page, 'Failed records');
   await expectText(card(page, 'lake/table'), 'teapot');
 });
